@@ -1,0 +1,127 @@
+/* What the core needs from the operating system. Nothing here knows of Python, raises or collects. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+/* Memory. Addresses and sizes are multiples of the page size, and fresh pages read as zero. */
+
+size_t os_page_size(void);
+size_t os_physical_memory(void);
+
+/* Address space that can't be touched until it is committed, or NULL. alignment is a power of two, or 0. */
+void *os_reserve(size_t size, size_t alignment);
+bool os_commit(void *start, size_t size);
+
+/* Reserves and commits in one step. A page takes memory only once it is touched. */
+void *os_allocate(size_t size, size_t alignment);
+
+/* Gives committed pages' memory back. They stay usable, and read as zero again. */
+void os_discard(void *start, size_t size);
+void os_release(void *start, size_t size);
+
+/* The calling thread's C stack, which grows down from high towards low. */
+typedef struct OsStack {
+    char *low, *high;
+} OsStack;
+
+OsStack os_stack_bounds(void);
+
+/* Clocks, in nanoseconds. */
+
+enum { NANOSECONDS_PER_SECOND = 1000000000 };
+
+int64_t os_monotonic_time(void);
+int64_t os_wall_time(void);
+
+/* Fills buffer from the system's secure generator; false, with errno, if it has none. */
+bool os_random(void *buffer, size_t size);
+
+/* Threads. */
+
+typedef pthread_t OsThread;
+typedef pthread_mutex_t OsMutex;
+typedef pthread_cond_t OsCondition;
+
+/* A stack_size of 0 takes the default. Each thread must be joined or detached. */
+bool os_thread_start(OsThread *thread, void *(*run)(void *), void *data, size_t stack_size);
+void os_thread_join(OsThread thread);
+void os_thread_detach(OsThread thread);
+uint64_t os_thread_id(void);        /* As threading.get_ident. */
+uint64_t os_thread_native_id(void); /* As the kernel numbers it. */
+
+void os_mutex_init(OsMutex *mutex);
+void os_mutex_destroy(OsMutex *mutex);
+void os_mutex_lock(OsMutex *mutex);
+void os_mutex_unlock(OsMutex *mutex);
+
+/* A wait may end early for no reason, so it belongs in a loop. */
+void os_condition_init(OsCondition *condition);
+void os_condition_destroy(OsCondition *condition);
+void os_condition_signal(OsCondition *condition);
+void os_condition_broadcast(OsCondition *condition);
+void os_condition_wait(OsCondition *condition, OsMutex *mutex);
+
+/* deadline is on os_monotonic_time's clock. False if it passed. */
+bool os_condition_wait_until(OsCondition *condition, OsMutex *mutex, int64_t deadline);
+
+/* Shared libraries, which stay loaded. After a NULL, os_library_error says why. */
+
+void *os_library_open(const char *name);
+void *os_library_symbol(void *library, const char *name);
+const char *os_library_error(void);
+
+/* A descriptor for reading a file that has these contents and no name, or -1 with errno. */
+int os_memory_file(const void *contents, size_t size);
+
+/* The host table: a VM's way to files and the environment, which a sandbox replaces.
+ *
+ * Entries behave as their POSIX namesakes: they fail with -1 or NULL and set errno, EINTR included. */
+
+typedef struct Host Host;
+typedef struct HostDirectory HostDirectory;
+
+typedef enum HostFileKind { HOST_UNKNOWN, HOST_FILE, HOST_DIRECTORY, HOST_SYMLINK, HOST_OTHER } HostFileKind;
+
+typedef struct HostEntry {
+    const char *name; /* Valid until the next call on its directory. */
+    HostFileKind kind;
+    uint64_t inode;
+} HostEntry;
+
+struct Host {
+    /* The descriptor is never inherited by a child process. */
+    int (*open)(const Host *host, const char *path, int flags, mode_t mode);
+    int (*close)(const Host *host, int fd);
+    ssize_t (*read)(const Host *host, int fd, void *buffer, size_t size);
+    ssize_t (*write)(const Host *host, int fd, const void *buffer, size_t size);
+    off_t (*seek)(const Host *host, int fd, off_t offset, int whence);
+    int (*truncate)(const Host *host, int fd, off_t size);
+    bool (*is_terminal)(const Host *host, int fd);
+    int (*fstat)(const Host *host, int fd, struct stat *status);
+    int (*stat)(const Host *host, const char *path, struct stat *status);
+    int (*lstat)(const Host *host, const char *path, struct stat *status);
+
+    HostDirectory *(*open_directory)(const Host *host, const char *path);
+    /* 1 for an entry, 0 at the end. "." and ".." are left out. */
+    int (*read_directory)(const Host *host, HostDirectory *directory, HostEntry *entry);
+    void (*close_directory)(const Host *host, HostDirectory *directory);
+
+    int (*rename)(const Host *host, const char *from, const char *to);
+    int (*unlink)(const Host *host, const char *path);
+    int (*mkdir)(const Host *host, const char *path, mode_t mode);
+
+    /* These write a string of under `size` bytes to buffer, and return buffer. */
+    char *(*getcwd)(const Host *host, char *buffer, size_t size);
+    char *(*real_path)(const Host *host, const char *path, char *buffer, size_t size);
+    char *(*executable_path)(const Host *host, char *buffer, size_t size);
+
+    const char *(*getenv)(const Host *host, const char *name);
+};
+
+/* The real system. The command uses library_host (runtime/library.h), which adds the packed Lib to it. */
+extern const Host os_host;
