@@ -1,0 +1,25 @@
+/* marshal, and the .pyc files made of it. */
+#pragma once
+
+#include "bytecode/code.h"
+
+enum { MARSHAL_VERSION = 4, PYC_HEADER_SIZE = 16 };
+
+Bytes *marshal_dump(Vm *vm, Value value, int version);
+
+/* EOFError or ValueError for damaged data. `consumed` may be NULL. */
+Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed);
+
+/* The form in which the library is packed. Loading it leaves function bodies until code_load, so the data must outlive
+ * the VM. */
+Bytes *marshal_pack_code(Vm *vm, Code *code);
+Code *marshal_unpack_code(Vm *vm, const char *data, size_t size, Str *filename);
+
+/* A whole .pyc file. ImportError, in one line that names `path` and the cause, if it is truncated, damaged or has an
+ * unknown magic number. */
+Code *pyc_load(Vm *vm, const char *data, size_t size, Str *path);
+
+Bytes *pyc_dump(Vm *vm, Code *code, uint32_t source_time, uint32_t source_size);
+
+/* Whether the header is 3.13's and was made from a source file with this time and size. */
+bool pyc_is_fresh(const char *data, size_t size, uint32_t source_time, uint32_t source_size);

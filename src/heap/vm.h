@@ -1,0 +1,131 @@
+/* The state of one VM. Nothing else in Krait is mutable, so VMs on different threads share nothing.
+ *
+ * Only what is hot or used by every layer is a field here. A subsystem keeps the rest in VM_STATE. */
+#pragma once
+
+#include "heap/allocator.h"
+#include "heap/layout.h"
+
+/* What belongs to the thread that holds the VM's lock. It is copied to the Thread when the lock is given up. */
+typedef struct Execution {
+    Frame *frame; /* the innermost Python frame, or NULL */
+    Value *top;   /* the first free word of the VM stack */
+    Value *stack_limit;
+    Value *stack_base;
+    ptrdiff_t depth_left; /* the recursion limit less the number of frames */
+    Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
+    struct Catcher *catcher;
+    struct Cleanup *cleanup;
+    char *c_stack_base;  /* the collector scans from the stack pointer up to here */
+    char *c_stack_limit; /* stack_check raises below this */
+    Value in_repr;       /* the containers whose repr is being written */
+    Value context;       /* the current contextvars.Context, or EMPTY */
+} Execution;
+
+/* A thread of this VM. It is not in the heap: the collector scans it conservatively, with its C stack. */
+typedef struct Thread {
+    struct Thread *next;
+    Execution parked;       /* valid while another thread, or none, holds the lock */
+    char *parked_stack_top; /* with its registers spilled above this */
+    Value async_generator_first_iteration, async_generator_finalizer; /* sys.set_asyncgen_hooks */
+    Value locals; /* for _thread._local and native modules: a dict, or EMPTY */
+    Value trace_function, profile_function;
+    int coroutine_origin_depth;
+    uint64_t identifier;
+} Thread;
+
+/* Bits of the poll word: reasons to call vm_handle_poll at the next safe point. */
+enum { POLL_FINALIZERS = 1 << 0, POLL_SIGNAL = 1 << 1, POLL_THREAD_SWITCH = 1 << 2 };
+
+/* Maps the address of const C data (a string literal, a TypeSpec) to what this VM has made of it. */
+typedef struct StaticEntry {
+    const void *key;
+    void *value;
+} StaticEntry;
+
+typedef struct Statics {
+    StaticEntry *entries;
+    size_t mask, count;
+} Statics;
+
+/* Every word is a root, so stores need no barrier. */
+typedef struct Roots {
+    Type *types[KIND_COUNT];
+    Dict *builtins; /* the builtins module's dict */
+    Dict *sys;      /* the sys module's dict */
+    Dict *modules;  /* sys.modules */
+    Tuple *empty_tuple;
+    Str *empty_str;
+    Str *ascii_characters[128];
+} Roots;
+
+struct Vm {
+    Execution run;
+    uint32_t poll;                /* written atomically, from any thread or a signal handler */
+    uint64_t headers[KIND_COUNT]; /* the first word of a new instance of each core type */
+    Statics statics;
+    Heap heap;
+    Roots roots;
+    Thread *thread;  /* the one that holds the lock */
+    Thread *threads; /* all of them */
+    const struct Host *host;
+    const struct Config *config;
+    uint64_t hash_key[4]; /* storage for base/hash.h's key */
+    int recursion_limit;
+    int max_str_digits;
+};
+
+void *static_find_slow(Vm *vm, const void *key);
+
+/* The value is a heap object, and lives as long as the VM. */
+void static_add(Vm *vm, const void *key, void *value);
+
+ALWAYS_INLINE size_t static_hash(const void *key)
+{
+    return (uintptr_t)key * 0x9e3779b97f4a7c15U >> 40;
+}
+
+/* NULL if nothing was added under this key. */
+ALWAYS_INLINE void *static_find(Vm *vm, const void *key)
+{
+    const StaticEntry *entry = &vm->statics.entries[static_hash(key) & vm->statics.mask];
+    return LIKELY(entry->key == key) ? entry->value : static_find_slow(vm, key);
+}
+
+/* A struct of which each VM has one, zeroed at first use. Its words are conservative roots, so stores need no barrier:
+ *
+ *     typedef struct { Type *error; Dict *cache; } StructState;
+ *     VM_STATE(StructState, struct_state)        // defines: static StructState *struct_state(Vm *vm) */
+#define VM_STATE(Struct, name)                                                \
+    static inline Struct *name(Vm *vm)                                        \
+    {                                                                         \
+        static const char key[] = #name;                                      \
+        Struct *state = static_find(vm, key);                                 \
+        return LIKELY(state) ? state : vm_add_state(vm, key, sizeof(Struct)); \
+    }
+
+void *vm_add_state(Vm *vm, const void *key, size_t size);
+
+ALWAYS_INLINE void vm_request_poll(Vm *vm, uint32_t reason)
+{
+    __atomic_fetch_or(&vm->poll, reason, __ATOMIC_RELAXED);
+}
+
+ALWAYS_INLINE bool vm_poll_requested(const Vm *vm)
+{
+    return UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED));
+}
+
+/* Supplied by the runtime. Runs finalizers and signal handlers and lets other threads in, so any Python code may run.
+ */
+void vm_handle_poll(Vm *vm);
+
+/* A safe point, for native loops that may run long. */
+ALWAYS_INLINE void vm_poll(Vm *vm)
+{
+    if (vm_poll_requested(vm))
+        vm_handle_poll(vm);
+}
+
+/* Supplied by the runtime. Calls `work`, which must not touch the VM, with the lock released. errno is kept. */
+void vm_blocking(Vm *vm, void (*work)(void *data), void *data);

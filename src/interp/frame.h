@@ -1,0 +1,76 @@
+/* Frames: one layout for calls on the VM stack, for generators, and for frame objects that outlive their call.
+ *
+ * Register n is the variable code->local_names[n], or EMPTY while it is unbound. A cell or free variable's register
+ * holds the Cell, once the function's prologue has made it. */
+#pragma once
+
+#include "bytecode/code.h"
+#include "object/function.h"
+
+typedef struct Instruction Instruction;
+typedef struct Routine Routine;
+typedef struct FrameObject FrameObject;
+
+struct Frame {
+    Frame *caller;         /* NULL for the outermost, and while a generator is suspended */
+    const Instruction *pc; /* as last saved: the instruction that is calling, raising or suspended */
+    Function *function;
+    Routine *routine;
+    FrameObject *object; /* made on demand */
+    union {
+        struct {
+            uint16_t result;      /* the caller's register for the result */
+            uint16_t call_size;   /* bytes from the caller's pc to its next instruction */
+            uint8_t continuation; /* what a return or yield does: see interp/call.h */
+        };
+        uint64_t linkage;
+    };
+    Value registers[];
+};
+
+/* What Python code sees as a frame. When its call ends it takes a copy of the variables. */
+struct FrameObject {
+    Object object;
+    Frame *frame;           /* the live frame, or the copy that follows this struct */
+    Field generator;        /* that the live frame is part of, or EMPTY */
+    REF(FrameObject) back;  /* once the call has ended */
+    REF(Dict) extra_locals; /* names written through f_locals that the code doesn't have */
+    Field trace_function;
+    bool traces_lines, traces_opcodes;
+    bool finished;
+};
+
+extern const TypeSpec frame_spec;
+
+/* frame_spec's trace function. */
+void frame_object_trace(Tracer *tracer, Object *object);
+
+FrameObject *frame_object(Vm *vm, Frame *frame);
+FrameObject *frame_object_back(Vm *vm, FrameObject *object); /* f_back, or NULL */
+
+Code *frame_code(const Frame *frame);
+int frame_offset(const Frame *frame); /* f_lasti */
+int frame_line(const Frame *frame);   /* or -1 */
+
+/* The mapping in which module, class and exec code keeps its names; EMPTY for a function. */
+Value frame_namespace(const Frame *frame);
+
+/* The variable numbered `index`, through its cell if it has one. EMPTY if it is unbound. */
+Value frame_get_variable(const Frame *frame, size_t index);
+void frame_set_variable(Vm *vm, FrameObject *object, size_t index, Value value);
+
+/* frame.clear() on a finished frame. */
+void frame_object_clear(FrameObject *object);
+
+/* locals(): the namespace, or a snapshot of a function's variables. */
+Value frame_locals(Vm *vm, Frame *frame);
+
+/* Runs module, class or exec code. `closure` may be NULL. Takes __builtins__ from the globals, but doesn't add it. */
+Value run_code(Vm *vm, Code *code, Dict *globals, Value namespace, Tuple *closure);
+
+/* Gives the current thread its VM stack, and takes it away. False if there is no memory. */
+bool execution_start(Vm *vm);
+void execution_end(Vm *vm);
+
+/* Verifies and lowers the code without running it; not the code objects among its constants. */
+void code_verify(Vm *vm, Code *code);

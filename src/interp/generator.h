@@ -1,0 +1,73 @@
+/* Generators, coroutines and async generators: one struct, which owns a frame.
+ *
+ * The frame follows the struct and runs in place. Its registers are written without a barrier, so the generator is
+ * touched whenever it stops running. */
+#pragma once
+
+#include "interp/frame.h"
+
+typedef enum GeneratorState {
+    GENERATOR_CREATED,
+    GENERATOR_SUSPENDED,
+    GENERATOR_RUNNING,
+    GENERATOR_FINISHED
+} GeneratorState;
+
+typedef struct Generator {
+    Object object;
+    Field name, qualified_name; /* EMPTY means as the function's were */
+    Field extra;                /* a coroutine's cr_origin, an async generator's finalizer hook */
+    uint8_t state;
+    bool yielded_item;                       /* the last suspension was a `yield` of an async generator, not an await */
+    bool hooks_called, is_closed, is_driven; /* for async generators */
+} Generator;
+
+ALWAYS_INLINE Frame *generator_frame(const Generator *generator)
+{
+    return (Frame *)(generator + 1);
+}
+
+ALWAYS_INLINE Generator *frame_generator(const Frame *frame)
+{
+    return (Generator *)frame - 1;
+}
+
+/* How a resumption ended, if not by raising. */
+typedef struct Resumed {
+    Value value;
+    bool returned; /* else it yielded */
+} Resumed;
+
+/* A finished generator returns None; a finished coroutine raises RuntimeError. */
+Resumed generator_send(Vm *vm, Generator *generator, Value value);
+
+/* Throws an exception instance in, through whatever it is delegating to. With `close_delegate`, GeneratorExit closes
+ * the delegate rather than being thrown into it. */
+Resumed generator_throw(Vm *vm, Generator *generator, Value exception, bool close_delegate);
+
+/* Gives what it returned, or NONE. */
+Value generator_close(Vm *vm, Generator *generator);
+
+/* Ends a generator that has not started. */
+void generator_discard(Vm *vm, Generator *generator);
+
+/* gi_yieldfrom, cr_await, ag_await; EMPTY if there is none. */
+Value generator_delegate(const Generator *generator);
+
+/* The trace function of all three types. */
+void generator_trace(Tracer *tracer, Object *object);
+
+/* The iterator that `await value` drives. */
+Value get_awaitable(Vm *vm, Value value);
+
+/* Sends into any iterator, as `yield from` and `await` do. Awaitables made by async generators raise no StopIteration
+ * on this path. */
+Resumed iterator_send(Vm *vm, Value iterator, Value value);
+
+/* Sets *resumed if `iterator` is such an awaitable. */
+bool async_generator_awaitable_send(Vm *vm, Value iterator, Value value, Resumed *resumed);
+
+/* Called when a coroutine is made while origin tracking is on. */
+void coroutine_record_origin(Vm *vm, Generator *coroutine);
+
+Value get_async_iter(Vm *vm, Value iterable);
