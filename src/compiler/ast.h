@@ -196,7 +196,7 @@ enum { NODE_MAX_FIELDS = 7 };
 /* Read a node as node->BinOp.left. It is only as large as its kind needs, so never copy one by value. */
 struct Node {
     NodeKind kind;
-    Span span;
+    SourceSpan span;
     bool parenthesized; /* The parser's own note: the source has parentheses just outside span. */
     union {
         AST_NODES(AST_STRUCT, AST_MEMBER)
@@ -243,7 +243,7 @@ typedef struct {
 void *arena_allocate(Arena *arena, size_t size);
 
 /* A node whose lists are empty and whose other fields are zero. */
-Node *node_new(Arena *arena, NodeKind kind, Span span);
+Node *node_new(Arena *arena, NodeKind kind, SourceSpan span);
 
 /* A list of len NULL items. */
 NodeList *node_list_new(Arena *arena, size_t len);

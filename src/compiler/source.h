@@ -1,16 +1,12 @@
 /* Source text in the one form the compiler reads, and ranges within it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "heap/value.h"
 
 /* Lines count from 1. Columns are UTF-8 byte offsets from 0, and the end is exclusive. */
 typedef struct {
     int32_t line, column, end_line, end_column;
-} Span;
+} SourceSpan;
 
 /* text is valid UTF-8 in scratch memory, with no BOM and no null byte. Lines end in '\n', except perhaps the last, and
  * a null follows the text. It is NULL when a tree is compiled without its source. */
@@ -23,5 +19,5 @@ typedef struct {
 /* Decodes the contents of a file, by its BOM or coding line, else as UTF-8. Raises SyntaxError if that fails. */
 Source source_from_bytes(Vm *vm, Str *filename, const char *bytes, size_t len);
 
-/* The text of a str, in which a coding line means nothing. */
-Source source_from_str(Vm *vm, Str *filename, Str *text);
+/* From the data of a str, in which a coding line means nothing. */
+Source source_from_text(Vm *vm, Str *filename, const char *text, size_t len);

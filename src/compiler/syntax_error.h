@@ -8,8 +8,8 @@
 
 typedef enum { SYNTAX_ERROR, INDENTATION_ERROR, TAB_ERROR, INCOMPLETE_INPUT_ERROR } SyntaxErrorKind;
 
-_Noreturn void syntax_error(Vm *vm, const Source *source, Span span, const char *format, ...);
-_Noreturn void syntax_error_of_kind(Vm *vm, SyntaxErrorKind kind, const Source *source, Span span, Str *message);
+_Noreturn void syntax_error(Vm *vm, const Source *source, SourceSpan span, const char *format, ...);
+_Noreturn void syntax_error_of_kind(Vm *vm, SyntaxErrorKind kind, const Source *source, SourceSpan span, Str *message);
 
 /* Issues a SyntaxWarning. If the warning filters make it an error, raises SyntaxError at span instead. */
-void syntax_warning(Vm *vm, const Source *source, Span span, const char *format, ...);
+void syntax_warning(Vm *vm, const Source *source, SourceSpan span, const char *format, ...);
