@@ -1,0 +1,47 @@
+/* The table of native modules. Each is `name_module`, after the module's name without a leading underscore. */
+#include "modules/registry.h"
+
+#include "object/object.h"
+
+// clang-format off
+#define NATIVE_MODULES(X) \
+    X(abc) X(array) X(ast) X(atexit) X(binascii) X(bisect) X(blake2) X(builtins) \
+    X(cmath) X(codecs) X(collections) X(contextvars) X(csv) X(datetime) X(errno) X(faulthandler) \
+    X(fcntl) X(functools) X(gc) X(grp) X(hashlib) X(heapq) X(imp) X(io) \
+    X(itertools) X(json) X(locale) X(marshal) X(math) X(md5) X(opcode) X(operator) \
+    X(pickle) X(posix) X(posixsubprocess) X(pwd) X(queue) X(random) X(resource) X(select) \
+    X(sha1) X(sha2) X(sha3) X(signal) X(socket) X(sre) X(stat) X(string) \
+    X(struct) X(suggestions) X(symtable) X(sys) X(sysconfig) X(termios) X(thread) X(time) \
+    X(tokenize) X(typing) X(unicodedata) X(warnings) X(weakref) X(zlib)
+// clang-format on
+
+#define X(name) extern const ModuleSpec name##_module __attribute__((weak));
+NATIVE_MODULES(X)
+#undef X
+
+static const ModuleSpec *const modules[] = {
+#define X(name) &name##_module,
+    NATIVE_MODULES(X)
+#undef X
+};
+
+const ModuleSpec *native_module_find(const Str *name)
+{
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        if (modules[i] && str_equals_text(name, modules[i]->name))
+            return modules[i];
+    }
+    return NULL;
+}
+
+Tuple *native_module_names(Vm *vm)
+{
+    List *names = list_new(vm, COUNT_OF(modules));
+
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        if (modules[i])
+            list_append(vm, names, to_value(static_name(vm, modules[i]->name)));
+    }
+    list_sort(vm, names, NONE, false);
+    return tuple_from_array(vm, names->items, names->len);
+}
