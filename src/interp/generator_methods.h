@@ -1,0 +1,22 @@
+/* What the Python faces of generators, coroutines and async generators have in common. */
+#pragma once
+
+#include "interp/generator.h"
+
+UnarySlot generator_repr;
+UnarySlot generator_get_name, generator_get_qualified_name;
+UnarySlot generator_get_frame, generator_get_code, generator_get_delegate;
+UnarySlot generator_get_running, generator_get_suspended;
+
+void generator_set_name(Vm *vm, Value self, Value name);
+void generator_set_qualified_name(Vm *vm, Value self, Value name);
+
+/* The exception that `throw(type, value = ?, traceback = ?, /)` stands for. `method` is named in the warning about the
+ * long form; NULL for no warning. */
+Value exception_from_throw(Vm *vm, const char *method, const Arg *arg);
+
+/* What send() and throw() give: the value that was yielded, or StopIteration for a return. */
+Value resumed_value(Vm *vm, Resumed resumed);
+
+/* Closes a suspended generator from a finalizer. */
+void generator_finalize(Vm *vm, Value self);
