@@ -37,7 +37,7 @@ size_t float_format(char *out, double value, char style, int precision, unsigned
 /* Reads the longest prefix of text that is a decimal float, "inf", "infinity" or "nan" in any case, after an optional
  * sign, and returns its size: 0 if there is none. No spaces, underscores or hexadecimal; text needs no NUL. A number
  * that is too large reads as an infinity. */
-size_t float_parse(const char *text, size_t size, double *value);
+size_t float_scan(const char *text, size_t size, double *value);
 
 /* value rounded half-even to `places` decimal places, which may be negative. An infinity means that it overflowed. */
 double float_round_decimal(double value, int places);

@@ -1,0 +1,96 @@
+# The Makefile drives this file; docs/building.md describes its options.
+cmake_minimum_required(VERSION 3.18)
+project(krait LANGUAGES C ASM)
+
+set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into the binary")
+option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
+option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KRAIT_WERROR "Treat warnings as errors" OFF)
+
+if(NOT EXISTS "${PYTHON_LIB}/os.py")
+    message(FATAL_ERROR "PYTHON_LIB must name CPython 3.13's Lib folder; `make` finds one for you.")
+endif()
+
+# Compiler and linker settings
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_FLAGS_DEBUG "-O1 -g -fno-omit-frame-pointer")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include_directories(src include)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-fno-strict-aliasing -fwrapv -fno-math-errno -ffp-contract=off
+    -Wall -Wextra -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers)
+if(KRAIT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(KRAIT_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+endif()
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # These passes would merge the handlers' separate dispatch jumps, which the branch predictor needs apart.
+    set_source_files_properties(src/interp/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+
+# The VM
+
+file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM core_sources ${base_sources} ${command_sources})
+
+add_library(base STATIC ${base_sources})
+target_link_libraries(base PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(core OBJECT ${core_sources})
+target_link_libraries(core PUBLIC base ZLIB::ZLIB ${GMP_LIBRARY})
+
+# The packed Lib: first its sources, then the bytecode that a VM with only those sources compiles from them
+
+# Makes an object library `target` that defines `symbol` as the contents of `file`.
+function(embed target symbol file)
+    configure_file(tools/embed.S.in ${target}.S @ONLY)
+    set_source_files_properties(${CMAKE_BINARY_DIR}/${target}.S PROPERTIES OBJECT_DEPENDS ${file})
+    add_library(${target} OBJECT ${CMAKE_BINARY_DIR}/${target}.S)
+endfunction()
+
+file(GLOB_RECURSE overlay_files CONFIGURE_DEPENDS lib/*.py)
+add_executable(pack_sources tools/pack_sources.c)
+target_link_libraries(pack_sources ZLIB::ZLIB)
+add_custom_command(OUTPUT sources.pack
+    COMMAND pack_sources sources.pack ${PYTHON_LIB} ${CMAKE_SOURCE_DIR}/lib
+    DEPENDS pack_sources ${PYTHON_LIB}/os.py ${overlay_files}
+    COMMENT "Packing the Lib" VERBATIM)
+embed(lib_sources library_sources ${CMAKE_BINARY_DIR}/sources.pack)
+add_library(no_lib_bytecode OBJECT tools/no_bytecode.c)
+
+add_executable(krait ${command_sources})
+if(KRAIT_PRECOMPILE)
+    add_executable(pack_bytecode tools/pack_bytecode.c)
+    target_link_libraries(pack_bytecode core lib_sources no_lib_bytecode)
+    add_custom_command(OUTPUT bytecode.pack
+        COMMAND pack_bytecode bytecode.pack
+        DEPENDS pack_bytecode
+        COMMENT "Compiling the Lib" VERBATIM)
+    embed(lib_bytecode library_bytecode ${CMAKE_BINARY_DIR}/bytecode.pack)
+    target_link_libraries(krait core lib_sources lib_bytecode)
+else()
+    target_link_libraries(krait core lib_sources no_lib_bytecode)
+endif()
+
+enable_testing()
+add_subdirectory(tests)

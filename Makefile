@@ -1,0 +1,29 @@
+# make         the optimised command, build/krait
+# make run     build it and run an example, or FILE=program.py
+# make test    build it and run the tests
+#
+# docs/building.md describes the variables: PYTHON_LIB, CC, BUILD and CMAKE_FLAGS.
+
+BUILD ?= build
+FILE ?= examples/tour.py
+JOBS ?= $(shell nproc)
+COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS) --target
+
+.PHONY: all run test clean
+
+all:
+	@tools/install_packages.sh build
+	@lib=$$(tools/find_python_lib.sh "$(BUILD)") && \
+		cmake -S . -B "$(BUILD)" --log-level=WARNING -DPYTHON_LIB="$$lib" $(CMAKE_FLAGS)
+	@$(COMPILE) krait
+
+run: all
+	"$(BUILD)/krait" "$(FILE)"
+
+test: all
+	@tools/install_packages.sh test
+	@$(COMPILE) tests
+	@tools/run_tests.sh "$(BUILD)" --parallel $(JOBS)
+
+clean:
+	rm -rf "$(BUILD)"

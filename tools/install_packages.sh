@@ -1,0 +1,60 @@
+#!/bin/sh
+# Makes sure that what a task needs is on this machine. On Debian and its relatives it installs what is missing;
+# elsewhere it names it.
+#
+#     install_packages.sh build|test|download|lint...
+set -eu
+
+missing=
+
+need_program() {
+    command -v "$1" >/dev/null || missing="$missing $2"
+}
+
+need_header() {
+    printf '#include <%s>\n' "$1" | ${CC:-cc} -E - >/dev/null 2>&1 || missing="$missing $2"
+}
+
+for task in "$@"; do
+    case $task in
+    build)
+        compiler=${CC:-cc}
+        case $compiler in
+        *clang*) need_program "${compiler%% *}" clang ;;
+        *) need_program "${compiler%% *}" gcc ;;
+        esac
+        need_program cmake cmake
+        need_header stdio.h libc6-dev
+        need_header gmp.h libgmp-dev
+        need_header zlib.h zlib1g-dev
+        ;;
+    test)
+        need_header cmocka.h libcmocka-dev
+        ;;
+    download)
+        need_program curl "curl ca-certificates"
+        need_program xz xz-utils
+        ;;
+    lint)
+        need_program clang clang
+        need_program clang-format clang-format
+        need_program clang-tidy clang-tidy
+        ;;
+    *)
+        echo "usage: $0 build|test|download|lint..." >&2
+        exit 2
+        ;;
+    esac
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+[ "$(id -u)" = 0 ] || as_root=sudo
+if ! command -v apt-get >/dev/null || ! command -v "${as_root:-true}" >/dev/null; then
+    echo "Krait needs these packages (the names are Debian's). Install them, then try again:$missing" >&2
+    exit 1
+fi
+echo "Installing:$missing" >&2
+$as_root apt-get update -qq >&2 || echo "The package lists could not be refreshed; trying those at hand." >&2
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >&2

@@ -1,0 +1,175 @@
+/* Writes the archive of the Lib's files (see runtime/library_format.h).
+ *
+ *     pack_sources OUTPUT CPYTHON_LIB OVERLAY
+ *
+ * A file in OVERLAY takes the place of the one with the same path in CPYTHON_LIB. */
+#include "runtime/library_format.h"
+
+#include <dirent.h>
+#include <err.h>
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+/* Tests, the Tk modules, and what belongs to one installation of CPython. */
+static const char *const left_out_of_cpython[] = {
+    "test",
+    "idlelib",
+    "tkinter",
+    "turtledemo",
+    "turtle.py",
+    "site-packages",
+    "dist-packages",
+    "lib-dynload",
+    "config-3.13-*",
+    "_sysconfig*_*",
+    "sitecustomize.py",
+    "EXTERNALLY-MANAGED",
+    NULL,
+};
+static const char *const nothing[] = {NULL};
+
+typedef struct File {
+    char *path;     /* In the archive. */
+    char *location; /* On disk. */
+    struct stat status;
+} File;
+
+typedef struct Files {
+    File *items;
+    size_t count;
+} Files;
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        errx(1, "out of memory");
+    return memory;
+}
+
+static char *join(const char *directory, const char *name)
+{
+    char *path;
+    if (asprintf(&path, "%s%s%s", directory, *directory ? "/" : "", name) < 0)
+        errx(1, "out of memory");
+    return path;
+}
+
+static bool is_wanted(const char *path, const char *const *left_out)
+{
+    for (; *left_out; left_out++)
+        if (fnmatch(*left_out, path, FNM_PATHNAME) == 0)
+            return false;
+    return true;
+}
+
+static void add_file(Files *files, const char *path, const char *location, const struct stat *status)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (strcmp(files->items[i].path, path) == 0)
+            return;
+    files->items = checked(realloc(files->items, (files->count + 1) * sizeof(File)));
+    files->items[files->count++] = (File){checked(strdup(path)), checked(strdup(location)), *status};
+}
+
+/* Adds what is at `location` and below it, but for paths that are taken. */
+static void add_tree(Files *files, const char *path, const char *location, const char *const *left_out)
+{
+    struct stat status;
+    if (stat(location, &status) < 0)
+        err(1, "%s", location);
+    add_file(files, path, location, &status);
+    if (!S_ISDIR(status.st_mode))
+        return;
+
+    DIR *directory = opendir(location);
+    if (!directory)
+        err(1, "%s", location);
+    for (struct dirent *entry; (entry = readdir(directory));) {
+        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "__pycache__") == 0)
+            continue;
+        char *child_path = join(path, entry->d_name), *child_location = join(location, entry->d_name);
+        if (is_wanted(child_path, left_out))
+            add_tree(files, child_path, child_location, left_out);
+        free(child_path);
+        free(child_location);
+    }
+    closedir(directory);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const File *)left)->path, ((const File *)right)->path);
+}
+
+static LibrarySpan append(FILE *archive, const void *data, size_t size)
+{
+    LibrarySpan span = {(uint32_t)ftell(archive), (uint32_t)size};
+    fwrite(data, 1, size, archive);
+    return span;
+}
+
+static LibrarySpan append_deflated(FILE *archive, const File *file)
+{
+    size_t size = (size_t)file->status.st_size;
+    uLongf deflated_size = compressBound(size);
+    Bytef *contents = checked(malloc(size + 1)), *deflated = checked(malloc(deflated_size));
+
+    FILE *input = fopen(file->location, "rb");
+    if (!input || fread(contents, 1, size, input) != size)
+        err(1, "%s", file->location);
+    fclose(input);
+    if (compress(deflated, &deflated_size, contents, size) != Z_OK)
+        errx(1, "out of memory");
+
+    LibrarySpan span = append(archive, deflated, deflated_size);
+    free(contents);
+    free(deflated);
+    return span;
+}
+
+static void write_archive(FILE *archive, const Files *files)
+{
+    size_t table_size = sizeof(LibrarySources) + files->count * sizeof(LibraryEntry);
+    LibrarySources *table = checked(calloc(1, table_size));
+
+    table->count = (uint32_t)files->count;
+    append(archive, table, table_size);
+    /* The paths stay together, so that a search touches few pages. */
+    for (size_t i = 0; i < files->count; i++) {
+        table->entries[i].path = append(archive, files->items[i].path, strlen(files->items[i].path));
+        fputc('\0', archive);
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        if (S_ISDIR(files->items[i].status.st_mode))
+            continue;
+        table->entries[i].deflated = append_deflated(archive, &files->items[i]);
+        table->entries[i].size = (uint32_t)files->items[i].status.st_size;
+    }
+    fseek(archive, 0, SEEK_SET);
+    append(archive, table, table_size);
+    free(table);
+}
+
+int main(int argc, char **argv)
+{
+    static Files files;
+
+    if (argc != 4)
+        errx(2, "usage: pack_sources OUTPUT CPYTHON_LIB OVERLAY");
+    add_tree(&files, "", argv[3], nothing);
+    add_tree(&files, "", argv[2], left_out_of_cpython);
+    qsort(files.items, files.count, sizeof(File), compare_paths);
+
+    FILE *archive = fopen(argv[1], "wb");
+    if (!archive)
+        err(1, "%s", argv[1]);
+    write_archive(archive, &files);
+    if (ferror(archive) || fclose(archive) != 0)
+        err(1, "%s", argv[1]);
+    return 0;
+}
