@@ -25,6 +25,9 @@ DEFINE_KIND(exception, Exception, KIND_EXCEPTION)
 
 extern const TypeSpec traceback_spec;
 
+/* Sets aside what raising needs when memory or stack has run out. Follows types_create. */
+void exceptions_create(Vm *vm);
+
 Type *exception_type(Vm *vm, ExceptionId id);
 bool exception_is(Vm *vm, Value exception, ExceptionId id);
 bool is_exception_class(Vm *vm, Value value);
