@@ -35,6 +35,8 @@ struct Code {
     REF(Tuple) names; /* interned */
     REF(Bytes) line_table;
     REF(Bytes) exception_table;
+    REF(Tuple) packed_strings; /* while the body waits: the strings of its module, each EMPTY until it is needed */
+    const char *packed_module, *packed_body;
 
     int argument_count; /* positional, including the positional-only */
     int positional_only_count, keyword_only_count;
@@ -43,6 +45,13 @@ struct Code {
 };
 
 DEFINE_KIND(code, Code, KIND_CODE)
+
+/* A code object with the names, body and counts of `parts`, which is usually a compound literal. Interns the names and
+ * counts the free variables. Raises if the parts contradict each other; the instructions are not looked at. */
+Code *code_new(Vm *vm, const Code *parts);
+
+/* The same for a code object that was allocated and filled in place. */
+Code *code_finish(Vm *vm, Code *code);
 
 void code_load(Vm *vm, Code *code);
 

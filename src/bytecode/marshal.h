@@ -3,12 +3,17 @@
 
 #include "bytecode/code.h"
 
-enum { MARSHAL_VERSION = 4, PYC_HEADER_SIZE = 16 };
+enum { MARSHAL_VERSION = 4, PYC_HEADER_SIZE = 16, PYC_MAGIC = 3571 | '\r' << 16 | '\n' << 24 };
 
 Bytes *marshal_dump(Vm *vm, Value value, int version);
 
 /* EOFError or ValueError for damaged data. `consumed` may be NULL. */
 Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed);
+
+/* For the marshal module, which can refuse code objects. Reading from a file takes no byte past the value's end. */
+Bytes *marshal_dump_checked(Vm *vm, Value value, int version, bool allow_code);
+Value marshal_load_checked(Vm *vm, const char *data, size_t size, bool allow_code);
+Value marshal_load_file(Vm *vm, Value file, bool allow_code);
 
 /* The form in which the library is packed. Loading it leaves function bodies until code_load, so the data must outlive
  * the VM. */
