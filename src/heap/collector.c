@@ -1,0 +1,165 @@
+/* The order of a collection, and when the next one comes. */
+#include "heap/collector.h"
+
+#include <stdlib.h>
+
+enum {
+    KIB = 1024,
+    MIB = 1024 * KIB,
+    SMALLEST_NURSERY = 768 * KIB, /* fits a second-level cache */
+    LARGEST_NURSERY = 8 * MIB,    /* unless the roots call for more */
+    NURSERY_BYTES_PER_WORK = 32,  /* allocation that pays for examining one word */
+    SMALLEST_GROWTH = 4 * MIB,    /* of the old generation, between full collections */
+    SPARE_MEMORY = 16 * MIB,
+    MARK_STACK_ENTRIES = 1024,
+    STRESS_MINORS_PER_FULL = 61,
+    EXPLICIT_ROUNDS = 3,
+    STALE_STACK_SIZE = 4 * KIB,
+};
+
+bool pointers_grow(Pointers *pointers, size_t needed)
+{
+    size_t capacity = MAX(needed, MAX(2 * pointers->capacity, (size_t)64));
+    void **items = realloc(pointers->items, capacity * sizeof *items);
+
+    if (!items)
+        return false;
+    pointers->items = items;
+    pointers->capacity = capacity;
+    return true;
+}
+
+bool heap_create(Vm *vm)
+{
+    Collector *collector = calloc(1, sizeof *collector);
+
+    if (!collector || !arena_create(&collector->arena)) {
+        free(collector);
+        return false;
+    }
+    vm->heap.collector = collector;
+    collector->budget = collector->nursery_size = SMALLEST_NURSERY;
+    collector->full_threshold = SMALLEST_GROWTH;
+    debug_modes_read(collector);
+    if (pointers_reserve(&collector->marker.stack, MARK_STACK_ENTRIES) && statics_create(vm))
+        return true;
+    heap_destroy(vm);
+    return false;
+}
+
+void heap_destroy(Vm *vm)
+{
+    Collector *collector = vm->heap.collector;
+
+    if (!collector)
+        return;
+    release_all(vm);
+    statics_destroy(vm);
+
+    Pointers *const arrays[] = {
+        &collector->marker.stack, &collector->remembered, &collector->states,          &collector->loose_payloads,
+        &collector->weak_slots,   &collector->releasable, &collector->weak_references, &collector->finalizable,
+        &collector->doomed,       &collector->queue,
+    };
+    for (size_t index = 0; index < COUNT_OF(arrays); index++)
+        free(arrays[index]->items);
+    free(collector->weak_table);
+    arena_destroy(&collector->arena);
+    free(collector);
+    vm->heap = (Heap){0};
+}
+
+/* The nursery grows until allocation pays for the marking. Survivors can only raise it so far, because a larger one
+ * would leave the caches and cost memory; roots are scanned every time, so they raise it without bound. */
+static void pace(Collector *collector, bool full, size_t root_work)
+{
+    size_t nursery = collector->nursery_size;
+
+    if (full) {
+        collector->full_threshold = collector->old_bytes + MAX(collector->old_bytes / 4 * 3, (size_t)SMALLEST_GROWTH);
+        arena_restore_reserve(&collector->arena);
+    } else {
+        size_t largest = MIN(MAX(collector->old_bytes / 2, (size_t)2 * MIB), (size_t)LARGEST_NURSERY);
+        nursery = (3 * MIN(nursery, largest) + MIN(collector->marker.work * NURSERY_BYTES_PER_WORK, 2 * largest)) / 4;
+        nursery = MIN(nursery, largest);
+    }
+    nursery = MAX(nursery, MAX(root_work * NURSERY_BYTES_PER_WORK, (size_t)SMALLEST_NURSERY));
+    collector->nursery_size = nursery;
+    collector->budget = (ptrdiff_t)nursery;
+    arena_trim(&collector->arena, MAX(nursery + collector->old_bytes / 2, (size_t)SPARE_MEMORY));
+}
+
+static void handle_unreachable(Vm *vm, bool full)
+{
+    Collector *collector = vm->heap.collector;
+    size_t queued = collector->queue.len;
+
+    if (full)
+        collector->weak_references.old = collector->finalizable.old = collector->releasable.old = 0;
+    weak_clear_dead_targets(collector);
+    finalizers_queue_dead(collector);
+    weak_drop_dead_references(collector);
+    marker_clear_weak_slots(collector);
+    if (UNLIKELY(collector->verifies) && !full)
+        verify_marking(collector);
+    release_dead(vm);
+    if (collector->queue.len > queued)
+        vm_request_poll(vm, POLL_FINALIZERS);
+}
+
+void collect(Vm *vm, bool full)
+{
+    Collector *collector = vm->heap.collector;
+    Tracer *marker = &collector->marker;
+
+    /* Until there are builtins, the core types are still being tied together and can't be traced. */
+    if (!vm->roots.builtins)
+        return;
+    collector->needs_full = false;
+    allocator_retire_runs(vm);
+    marks_clear(collector, full);
+    marker_start(collector);
+    roots_mark(vm, full);
+    remembered_consume(collector, full);
+
+    size_t root_work = marker->work;
+    marker_finish(marker);
+    handle_unreachable(vm, full);
+    sweep(collector, full);
+    pace(collector, full, root_work + marker->scratch_work);
+    collector->statistics.full_collections += full;
+    collector->statistics.minor_collections += !full;
+}
+
+void collect_as_needed(Vm *vm)
+{
+    Collector *collector = vm->heap.collector;
+    size_t count = collector->statistics.minor_collections + collector->statistics.full_collections;
+    bool stressed = collector->stress_interval && count % STRESS_MINORS_PER_FULL == 0;
+
+    collector->stress_countdown = collector->stress_interval;
+    collect(vm, collector->needs_full || collector->old_bytes > collector->full_threshold || stressed);
+}
+
+/* Earlier calls left references where the collector's own frames are about to go. */
+static NOINLINE __attribute__((no_sanitize("address"))) void clear_stale_stack(void)
+{
+    char area[STALE_STACK_SIZE];
+
+    memset(area, 0, sizeof area);
+    __asm__ volatile("" : : "r"(area) : "memory");
+}
+
+/* A finalizer may drop the last reference to something else, which a program expects to be gone as well. */
+void gc_collect(Vm *vm)
+{
+    Collector *collector = vm->heap.collector;
+
+    for (int round = 0; round < EXPLICIT_ROUNDS; round++) {
+        clear_stale_stack();
+        collect(vm, true);
+        if (!finalizers_run_queue(vm))
+            break;
+    }
+    arena_trim(&collector->arena, 2 * collector->nursery_size);
+}

@@ -1,0 +1,51 @@
+/* Protected calls, and unwinding to them. */
+#include "heap/error.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct Catcher {
+    struct Catcher *previous;
+    Cleanup *cleanup;
+    Frame *frame;
+    Value *top;
+    volatile Value exception;
+    jmp_buf jump;
+} Catcher;
+
+Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
+{
+    Catcher catcher;
+
+    catcher.previous = vm->run.catcher;
+    catcher.cleanup = vm->run.cleanup;
+    catcher.frame = vm->run.frame;
+    catcher.top = vm->run.top;
+    catcher.exception = EMPTY;
+
+    /* The C library fills only the start of the buffer; stale words in the rest would keep dead objects alive. */
+    memset(catcher.jump, 0, sizeof catcher.jump);
+    vm->run.catcher = &catcher;
+    if (!_setjmp(catcher.jump))
+        work(vm, data);
+    vm->run.catcher = catcher.previous;
+    return catcher.exception;
+}
+
+void rethrow(Vm *vm, Value exception)
+{
+    Catcher *catcher = vm->run.catcher;
+
+    if (!catcher) {
+        (void)fputs("krait: an exception was raised outside any protected call\n", stderr);
+        abort();
+    }
+    while (vm->run.cleanup != catcher->cleanup)
+        cleanup_run(vm, vm->run.cleanup);
+    if (vm->run.frame != catcher->frame)
+        exception = unwind_frames(vm, catcher->frame, exception);
+    vm->run.top = catcher->top;
+    catcher->exception = exception;
+    _longjmp(catcher->jump, 1);
+}

@@ -1,0 +1,29 @@
+/* Looking at the heap, and the less common ways to ask things of it. */
+#pragma once
+
+#include "heap/heap.h"
+
+typedef struct HeapStatistics {
+    size_t minor_collections, full_collections;
+    size_t objects_freed; /* by full collections */
+} HeapStatistics;
+
+HeapStatistics heap_statistics(Vm *vm);
+
+/* A visitor must not allocate in the heap. */
+typedef void ObjectVisitor(Object *object, void *data);
+
+/* Collects, then visits every object that is left. */
+void heap_each_object(Vm *vm, ObjectVisitor *visit, void *data);
+
+/* Visits the objects that this one refers to, other than its shape. */
+void heap_each_referent(Vm *vm, Object *object, ObjectVisitor *visit, void *data);
+
+/* Grows the cell around `pointer` where it is, with zeroes, to hold `size` bytes from there. Never collects. */
+bool heap_try_extend(Vm *vm, const void *pointer, size_t size);
+
+/* A new object owns this much memory outside the heap, so the next collection should come sooner. */
+void heap_note_outside_memory(Vm *vm, size_t size);
+
+/* Supplied by the object layer, for the verifier's report. Doesn't allocate. */
+const char *object_debug_name(const Object *object);

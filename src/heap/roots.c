@@ -1,0 +1,65 @@
+/* Where marking starts: the VM's own fields, its statics, and every thread's C stack and frames. */
+#include "heap/collector.h"
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZER
+#endif
+#endif
+
+#if defined(ADDRESS_SANITIZER) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+
+/* That check moves locals off the C stack, where the scan would miss them. */
+__attribute__((weak, visibility("default"))) const char *__asan_default_options(void)
+{
+    return "detect_stack_use_after_return=0";
+}
+#endif
+
+static void mark_statics(Vm *vm, Tracer *marker, bool full)
+{
+    Collector *collector = vm->heap.collector;
+
+    for (size_t index = 0; index < collector->states.len; index += 2)
+        marker_scan_range(marker, collector->states.items[index], collector->states.items[index + 1]);
+    if (!full && !collector->has_young_statics)
+        return;
+    collector->has_young_statics = false;
+    for (size_t index = 0; index <= vm->statics.mask; index++)
+        trace_pointer(marker, vm->statics.entries[index].value);
+}
+
+static void mark_execution(Tracer *marker, const Execution *run, const char *stack_top)
+{
+    marker_scan_range(marker, run, run + 1);
+    if (stack_top && run->c_stack_base)
+        marker_scan_range(marker, stack_top, run->c_stack_base);
+    trace_execution(marker, run);
+}
+
+static NOINLINE void mark_threads(Vm *vm, Tracer *marker)
+{
+    mark_execution(marker, &vm->run, __builtin_frame_address(0));
+    for (const Thread *thread = vm->threads; thread; thread = thread->next) {
+        marker_scan_range(marker, &thread->parked + 1, thread + 1);
+        if (thread != vm->thread)
+            mark_execution(marker, &thread->parked, thread->parked_stack_top);
+    }
+}
+
+void roots_mark(Vm *vm, bool full)
+{
+    Collector *collector = vm->heap.collector;
+    Tracer *marker = &collector->marker;
+
+    __builtin_unwind_init(); /* Spills the registers to this frame, which the calls below keep in place. */
+    marker->owner = NULL;
+    mark_threads(vm, marker);
+    trace_values(marker, (const Value *)&vm->roots, sizeof vm->roots / sizeof(Value));
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        trace_value(marker, to_value(shape_of(&vm->headers[kind])));
+    mark_statics(vm, marker, full);
+    finalizers_mark_queue(collector);
+    __asm__ volatile("" ::: "memory");
+}

@@ -1,0 +1,114 @@
+/* The modes that KRAIT_GC turns on, which find mistakes in C code close to where they were made. */
+#include "heap/collector.h"
+
+#include "os/os.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { POISON = 0xd8 }; /* a word of these looks like a pointer, and faults */
+
+static bool read_mode(Collector *collector, const char *mode, size_t size)
+{
+    static const char stress[] = "stress=", verify[] = "verify";
+    size_t name_size = sizeof verify - 1;
+    char *end;
+
+    if (size == name_size && strncmp(mode, verify, size) == 0) {
+        collector->verifies = true;
+        return true;
+    }
+    if (size == name_size && strncmp(mode, stress, size) == 0) {
+        collector->stress_interval = 1;
+        return true;
+    }
+    if (strncmp(mode, stress, sizeof stress - 1) != 0)
+        return false;
+
+    long interval = strtol(mode + sizeof stress - 1, &end, 10);
+    if (interval <= 0 || end != mode + size)
+        return false;
+    collector->stress_interval = (size_t)interval;
+    return true;
+}
+
+void debug_modes_read(Collector *collector)
+{
+    const char *modes = os_host.getenv(&os_host, "KRAIT_GC");
+
+    while (modes && *modes) {
+        size_t size = strcspn(modes, ",");
+        if (!read_mode(collector, modes, size))
+            (void)fprintf(stderr, "krait: ignoring '%.*s' in KRAIT_GC: the modes are stress, stress=N and verify\n",
+                          (int)size, modes);
+        modes += size + (modes[size] == ',');
+    }
+    collector->stress_countdown = collector->stress_interval;
+}
+
+void poison_dead_cells(const Arena *arena, const Block *block)
+{
+    size_t start = block_offset(arena, block);
+    const uint64_t *marks = block_bits(arena->marks, start), *previous = block_bits(arena->previous_marks, start);
+
+    for (size_t within = 0; within < block->frontier; within += block->cell_size)
+        if (!granule_bit(marks, within))
+            memset(arena->base + start + within, POISON, block->cell_size);
+    for (size_t word = 0; word < BLOCK_MARK_WORDS; word++)
+        for (uint64_t dead = previous[word] & ~marks[word]; dead; dead &= dead - 1)
+            memset(arena->base + start + (word * 64 + (size_t)__builtin_ctzll(dead)) * HEAP_GRANULE, POISON,
+                   block->cell_size);
+}
+
+void report_bad_reference(const Tracer *tracer, const void *reference, const char *problem)
+{
+    const Arena *arena = &tracer->collector->arena;
+    const Object *owner = tracer->owner;
+
+    if (!owner) {
+        (void)fprintf(stderr, "krait: a root or a frame refers to %p, %s\n", reference, problem);
+        abort();
+    }
+    (void)fprintf(stderr, "krait: the %s at %p refers to %p, %s\n", object_debug_name(owner), (const void *)owner,
+                  reference, problem);
+
+    size_t size = arena->blocks[arena_offset(arena, owner) / BLOCK_SIZE].cell_size;
+    for (size_t index = 0; index < size / sizeof(Value); index++)
+        if (((const Value *)owner)[index] == reference)
+            (void)fprintf(stderr, "krait: the reference is at offset %zu\n", index * sizeof(Value));
+    abort();
+}
+
+static void verify_reference(Tracer *visitor, const void *reference)
+{
+    const Arena *arena = &visitor->collector->arena;
+    size_t offset = arena_offset(arena, reference);
+    char problem[200];
+
+    if (offset >= arena->extent || granule_bit(arena->marks, offset))
+        return;
+
+    const Block *block = arena_find_cell(arena, &offset);
+    if (block->space == SPACE_SCRATCH)
+        report_bad_reference(visitor, reference, "which is scratch memory");
+    if (granule_bit(arena->marks, offset))
+        return;
+    if (!cell_is_allocated(arena, block, offset))
+        report_bad_reference(visitor, reference, "a cell that was freed");
+    (void)snprintf(problem, sizeof problem, "a young %s that was stored without the write barrier",
+                   block->space == SPACE_OBJECT ? object_debug_name((Object *)(arena->base + offset)) : "payload");
+    report_bad_reference(visitor, reference, problem);
+}
+
+static void verify_object(void *object, void *visitor)
+{
+    visit_object(visitor, object);
+    verify_reference(visitor, shape_of(object));
+}
+
+/* A full marking would find nothing more than the minor one did, unless a marked object refers to an unmarked cell. */
+void verify_marking(Collector *collector)
+{
+    Tracer visitor = {.collector = collector, .visit = verify_reference};
+    each_marked_cell(&collector->arena, SPACE_OBJECT, verify_object, &visitor);
+}

@@ -1,0 +1,25 @@
+/* The collector's side of weak references and finalizers.
+ *
+ * As in PEP 442, the references to an unreachable object are cleared first, then the callbacks of those that are still
+ * reachable run, and then the object's finalizer. */
+#pragma once
+
+#include "heap/heap.h"
+
+typedef struct WeakReference {
+    Object object;
+    Field callback;                      /* or EMPTY; the only field that is traced */
+    Value target;                        /* EMPTY once it has died */
+    struct WeakReference *newer, *older; /* the other references to the same target */
+} WeakReference;
+
+/* Points a new reference at any value. One that is not in the heap never dies. */
+void weak_attach(Vm *vm, WeakReference *reference, Value target);
+
+/* The newest reference to a value, or NULL. An allocation may take dead references out of the chain. */
+WeakReference *weak_newest(Vm *vm, Value target);
+
+/* Supplied by the object layer. The first two run Python code, and report what it raises as unraisable. */
+void weakref_run_callback(Vm *vm, WeakReference *reference);
+void object_run_finalizer(Vm *vm, Object *object);
+bool object_is_of_class(const Object *object); /* as opposed to a native type */
