@@ -114,6 +114,11 @@ enum {
     TYPE_GENERIC = 1 << 10,             /* gets a __class_getitem__ that makes a GenericAlias */
     TYPE_IS_CLASS = 1 << 11,            /* made by a class statement or type(), and so mutable */
     TYPE_ABSTRACT = 1 << 12,
+    TYPE_BINDS_AS_METHOD = 1 << 13, /* calling what its __get__ gives is calling it with the instance put first */
+    TYPE_INTERNAL = 1 << 14,        /* Python code never sees its instances, nor the type in __subclasses__() */
+    TYPE_OWNS_DICT = 1 << 15,       /* its struct has the __dict__: type and module */
+    TYPE_NOT_INSTANTIABLE = 1 << 16,
+    TYPE_OVERRIDES_CLASS = 1 << 17, /* its __class__ attribute is not object's */
 };
 
 typedef struct TypeSpec {
@@ -148,10 +153,18 @@ struct Type {
     REF(Type) base; /* the one whose layout this extends; NULL for object */
     REF(Tuple) bases;
     REF(Tuple) mro;
-    REF(Dict) dict; /* a native type's is filled at first use: read it through type_dict */
-    Field subclasses;
-    const TypeSpec *spec; /* its own, or that of the nearest native base */
+    REF(Dict) dict;                          /* a native type's is filled at first use: read it through type_dict */
+    REF(struct Native) creator, initializer; /* the native __new__ and __init__; NULL where a class has its own */
+    REF(Tuple) slot_names;                   /* what its __slots__ added to the layout, or NULL */
+    REF(Shape) shapes;                       /* all of them, linked by `sibling` */
+    REF(Shape) dictionary_shape;             /* or NULL */
+    REF(Field) subclasses;                   /* weak: EMPTY where one has died */
+    REF(struct Lookup) lookups;              /* type_lookup's cache, or NULL */
+    uint32_t subclass_count, subclass_capacity;
+    uint32_t lookup_count, lookup_mask;
+    uint32_t shape_count;
     unsigned flags;
+    const TypeSpec *spec; /* its own, or that of the nearest native base */
     Slots slots;
 };
 
@@ -200,6 +213,10 @@ Value type_lookup(Vm *vm, Type *type, Str *name);
 /* The same, but gives the dict's own slot, or NULL. While the stamps of the type's shapes stand, the slot stays valid;
  * its value can change, but only from one that is not a descriptor to another that is not. */
 Field *type_lookup_slot(Vm *vm, Type *type, Str *name);
+
+/* Sets an attribute in the type's own dict, or deletes it given EMPTY, even if the type is immutable. Once a type is in
+ * use, this is the only way to change its dict. */
+void type_store(Vm *vm, Type *type, Str *name, Value value);
 
 /* A class, as `type(name, bases, namespace)` makes it; a dotted name sets __module__. namespace may be NULL. */
 Type *type_new_class(Vm *vm, const char *name, Tuple *bases, Dict *namespace);
