@@ -8,7 +8,7 @@ typedef struct {
     int32_t line, column, end_line, end_column;
 } SourceSpan;
 
-/* text is valid UTF-8 in scratch memory, with no BOM and no null byte. Lines end in '\n', except perhaps the last, and
+/* text is valid UTF-8 in the heap, with no BOM and no null byte. Lines end in '\n', except perhaps the last, and
  * a null follows the text. It is NULL when a tree is compiled without its source. */
 typedef struct {
     Str *filename;
