@@ -36,6 +36,9 @@ SliceBounds slice_unpack(Vm *vm, const Slice *slice);
 /* Clamps the bounds to a sequence, and gives the number of items that they select. */
 size_t slice_fit(SliceBounds *bounds, size_t len);
 
+/* slice.indices: writes start, stop and step as exact ints, for a length of any size. */
+void slice_indices(Vm *vm, const Slice *slice, Value length, Value bounds[3]);
+
 /* Counts a negative index from the end. False if it is out of range. */
 ALWAYS_INLINE bool index_resolve(ptrdiff_t *index, size_t len)
 {
