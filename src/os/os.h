@@ -57,6 +57,7 @@ uint64_t os_thread_native_id(void); /* As the kernel numbers it. */
 void os_mutex_init(OsMutex *mutex);
 void os_mutex_destroy(OsMutex *mutex);
 void os_mutex_lock(OsMutex *mutex);
+bool os_mutex_try_lock(OsMutex *mutex);
 void os_mutex_unlock(OsMutex *mutex);
 
 /* A wait may end early for no reason, so it belongs in a loop. */

@@ -52,6 +52,11 @@ void os_mutex_lock(OsMutex *mutex)
     pthread_mutex_lock(mutex);
 }
 
+bool os_mutex_try_lock(OsMutex *mutex)
+{
+    return pthread_mutex_trylock(mutex) == 0;
+}
+
 void os_mutex_unlock(OsMutex *mutex)
 {
     pthread_mutex_unlock(mutex);

@@ -3,6 +3,9 @@
 
 #include "object/module.h"
 
+/* Krait takes every locale to be a UTF-8 one. */
+#define LOCALE_ENCODING "UTF-8"
+
 extern const ModuleSpec io_module;
 
 /* The builtin open, as a table for module_add_functions. */
@@ -11,9 +14,9 @@ extern const Method io_open_function[];
 /* sys.stdin, stdout or stderr for descriptor 0, 1 or 2, buffered as CPython buffers them; NONE if it is closed. */
 Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *errors, bool unbuffered);
 
-/* Flushes each buffered file that was dropped unclosed. Call it before the system looks at files by name, or starts
- * another program. It costs nothing while no file but the standard streams holds unwritten data. */
-void io_flush_unreachable(Vm *vm);
+/* Flushes what is buffered for the file at `path`, which the system is about to open or describe. */
+void io_flush_path(Vm *vm, const char *path);
 
-/* At exit: flushes every file that holds unwritten data, but for the standard streams. Errors are unraisable. */
+/* Flushes what is buffered for every file on disk, but for the standard streams: before another program starts, and
+ * at exit. Errors are unraisable. */
 void io_flush_all(Vm *vm);

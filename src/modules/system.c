@@ -1,0 +1,212 @@
+/* Blocking calls, and the conversions between Python's values and the operating system's. */
+#include "modules/system.h"
+
+#include "modules/io/io.h"
+#include "object/bytes.h"
+#include "object/codec.h"
+#include "object/object.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+
+typedef struct PendingCall {
+    SystemCall *work;
+    const Operands *operands;
+    ssize_t result;
+} PendingCall;
+
+static void perform(void *data)
+{
+    PendingCall *pending = data;
+    pending->result = pending->work(pending->operands);
+}
+
+ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands)
+{
+    PendingCall pending = {work, operands, 0};
+
+    vm_blocking(vm, perform, &pending);
+    return pending.result;
+}
+
+ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands)
+{
+    ssize_t result;
+
+    while ((result = blocking_call_once(vm, work, operands)) == -1 && errno == EINTR)
+        vm_poll(vm);
+    return result;
+}
+
+void raise_errno(Vm *vm)
+{
+    raise_os_error(vm, errno, EMPTY, EMPTY);
+}
+
+bool descriptors_reclaim(Vm *vm)
+{
+    if (errno != EMFILE && errno != ENFILE)
+        return false;
+    gc_collect(vm);
+    return true;
+}
+
+static ssize_t call_open(const Operands *call)
+{
+    return call->host->open(call->host, call->path, call->flags, (mode_t)call->number);
+}
+
+static ssize_t call_read(const Operands *call)
+{
+    return call->host->read(call->host, call->fd, call->data, call->size);
+}
+
+static ssize_t call_write(const Operands *call)
+{
+    return call->host->write(call->host, call->fd, call->data, call->size);
+}
+
+int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
+{
+    io_flush_path(vm, path);
+    return NEW_DESCRIPTOR(vm, BLOCKING(vm, call_open, .path = path, .flags = flags, .number = mode));
+}
+
+ssize_t descriptor_read(Vm *vm, int fd, void *data, size_t size)
+{
+    return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size);
+}
+
+ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size)
+{
+    return BLOCKING(vm, call_write, .fd = fd, .data = (void *)data, .size = size);
+}
+
+Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size)
+{
+    return to_value(size >= bytes->size / 2 ? bytes_truncate(vm, bytes, size) : bytes_new(vm, bytes->data, size));
+}
+
+void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable)
+{
+    check_result(vm, fcntl(fd, F_SETFD, inheritable ? 0 : FD_CLOEXEC));
+}
+
+void descriptor_set_blocking(Vm *vm, int fd, bool blocking)
+{
+    int flags = (int)check_result(vm, fcntl(fd, F_GETFL));
+    check_result(vm, fcntl(fd, F_SETFL, blocking ? flags & ~O_NONBLOCK : flags | O_NONBLOCK));
+}
+
+int descriptor_of(Vm *vm, Value file)
+{
+    if (is_bool(file))
+        warn(vm, EXC_RuntimeWarning, 1, "bool is used as a file descriptor");
+    if (!is_int(file)) {
+        Value method = get_attr_optional(vm, file, NAME("fileno"));
+        if (!method)
+            raise_error(vm, EXC_TypeError, "argument must be an int, or have a fileno() method.");
+        file = call(vm, method, NO_ARGS);
+        if (!is_int(file))
+            raise_error(vm, EXC_TypeError, "fileno() returned a non-integer");
+    }
+    int fd = to_c_int(vm, file);
+    if (fd < 0)
+        raise_error(vm, EXC_ValueError, "file descriptor cannot be a negative integer (%d)", fd);
+    return fd;
+}
+
+Value path_from_value(Vm *vm, Value path)
+{
+    if (is_str(path) || is_bytes(path))
+        return path;
+    Value method = lookup_special(vm, path, NAME("__fspath__"));
+    if (!method || method == NONE)
+        raise_error(vm, EXC_TypeError, "expected str, bytes or os.PathLike object, not %T", path);
+    Value result = call(vm, method, NO_ARGS);
+    if (!is_str(result) && !is_bytes(result))
+        raise_error(vm, EXC_TypeError, "expected %T.__fspath__() to return str or bytes, not %T", path, result);
+    return result;
+}
+
+const char *path_bytes(Vm *vm, Value path)
+{
+    Bytes *bytes = is_str(path) ? str_encode(vm, as_str(path), NULL, "surrogateescape") : as_bytes(path);
+
+    if (strlen(bytes->data) != bytes->size)
+        raise_error(vm, EXC_ValueError, "embedded null byte");
+    return bytes->data;
+}
+
+Value os_text(Vm *vm, const char *text)
+{
+    return to_value(str_from_os(vm, text, strlen(text)));
+}
+
+int64_t to_int64(Vm *vm, Value number)
+{
+    int64_t result;
+
+    if (!int_to_int64(to_index(vm, number), &result))
+        raise_error(vm, EXC_OverflowError, "Python int too large to convert to C long");
+    return result;
+}
+
+static bool fits_int64(Vm *vm, double number)
+{
+    if (isnan(number))
+        raise_error(vm, EXC_ValueError, "Invalid value NaN (not a number)");
+    return number >= -0x1p63 && number < 0x1p63;
+}
+
+int64_t to_nanoseconds(Vm *vm, Value seconds)
+{
+    int64_t whole;
+
+    if (is_float(seconds)) {
+        double scaled = as_float(seconds) * NANOSECONDS_PER_SECOND;
+        if (fits_int64(vm, scaled))
+            return (int64_t)(scaled < 0 ? floor(scaled) : ceil(scaled));
+    } else if (int_to_int64(to_index(vm, seconds), &whole) &&
+               !__builtin_mul_overflow(whole, NANOSECONDS_PER_SECOND, &whole)) {
+        return whole;
+    }
+    raise_error(vm, EXC_OverflowError, "timestamp out of range for platform time_t");
+}
+
+struct timespec to_timespec(Vm *vm, Value seconds)
+{
+    int64_t whole;
+
+    if (is_float(seconds)) {
+        double number = as_float(seconds), below = floor(number);
+        if (fits_int64(vm, number))
+            return (struct timespec){
+                (time_t)below, MIN((long)((number - below) * NANOSECONDS_PER_SECOND), NANOSECONDS_PER_SECOND - 1)};
+    } else if (int_to_int64(to_index(vm, seconds), &whole)) {
+        return (struct timespec){whole, 0};
+    }
+    raise_error(vm, EXC_OverflowError, "timestamp out of range for platform time_t");
+}
+
+int64_t deadline_after(int64_t timeout)
+{
+    int64_t deadline;
+    return timeout < 0 || __builtin_add_overflow(os_monotonic_time(), timeout, &deadline) ? NO_DEADLINE : deadline;
+}
+
+int deadline_milliseconds(int64_t deadline)
+{
+    if (deadline == NO_DEADLINE)
+        return -1;
+    int64_t left = deadline - os_monotonic_time();
+    return left <= 0 ? 0 : (int)MIN((left - 1) / 1000000 + 1, INT_MAX);
+}
+
+void module_add_constants(Vm *vm, Module *module, const IntConstant *constants)
+{
+    for (; constants->name; constants++)
+        module_add_int(vm, module, constants->name, constants->value);
+}

@@ -1,0 +1,106 @@
+/* What the modules that call the operating system share: blocking calls, descriptors, paths and times. */
+#pragma once
+
+#include "object/module.h"
+#include "os/os.h"
+
+#include <time.h>
+
+/* The arguments of a blocking call. Each call uses the few that it needs. */
+typedef struct Operands {
+    const Host *host;
+    const char *path;
+    int fd, other_fd, flags;
+    void *data, *extra;
+    size_t size;
+    int64_t number;
+} Operands;
+
+/* Gives -1 and sets errno if it fails. It runs without the VM's lock. */
+typedef ssize_t SystemCall(const Operands *operands);
+
+ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands);
+
+/* Tries again after a signal, once its handlers have run. */
+ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands);
+
+#define BLOCKING(vm, work, ...) blocking_call(vm, work, &(const Operands){.host = (vm)->host, __VA_ARGS__})
+
+/* Raises the OSError for errno. */
+NORETURN void raise_errno(Vm *vm);
+
+/* Passes a call's result on, or raises if it is -1. */
+static inline ssize_t check_result(Vm *vm, ssize_t result)
+{
+    if (result == -1)
+        raise_errno(vm);
+    return result;
+}
+
+/* After a failure: if descriptors ran out, collects the files that were dropped and says to try once more. Keeps errno.
+ */
+bool descriptors_reclaim(Vm *vm);
+
+/* The result of a call that makes a descriptor, made again if that could help. */
+#define NEW_DESCRIPTOR(vm, call)                                                        \
+    ({                                                                                  \
+        int made_descriptor = (int)(call);                                              \
+        made_descriptor < 0 && descriptors_reclaim(vm) ? (int)(call) : made_descriptor; \
+    })
+
+/* Through the host table. Each gives -1 and sets errno if it fails. */
+int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode);
+ssize_t descriptor_read(Vm *vm, int fd, void *data, size_t size);
+ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size);
+
+/* The first `size` bytes of new bytes that a read has filled, copied only if keeping them in place would waste much. */
+Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);
+
+void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable);
+void descriptor_set_blocking(Vm *vm, int fd, bool blocking);
+
+/* An int, or the result of the object's fileno(). */
+int descriptor_of(Vm *vm, Value file);
+
+/* os.fspath: a str or bytes. */
+Value path_from_value(Vm *vm, Value path);
+
+/* A str or bytes as the system wants it. ValueError if it has a NUL in it. */
+const char *path_bytes(Vm *vm, Value path);
+
+/* From the system's NUL-terminated bytes to a str. */
+Value os_text(Vm *vm, const char *text);
+
+/* By __index__. OverflowError if it doesn't fit. */
+int64_t to_int64(Vm *vm, Value number);
+
+/* A float or int number of seconds, rounded away from zero, or down. */
+int64_t to_nanoseconds(Vm *vm, Value seconds);
+struct timespec to_timespec(Vm *vm, Value seconds);
+
+static inline struct timespec timespec_from_nanoseconds(int64_t nanoseconds)
+{
+    return (struct timespec){nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND};
+}
+
+/* A moment on os_monotonic_time's clock. */
+#define NO_DEADLINE INT64_MAX
+
+/* A negative timeout, in nanoseconds, gives NO_DEADLINE. */
+int64_t deadline_after(int64_t timeout);
+
+/* What is left, as poll wants it: rounded up, never negative, and -1 for NO_DEADLINE. */
+int deadline_milliseconds(int64_t deadline);
+
+/* A table of a module's integer constants ends with {0}. */
+typedef struct IntConstant {
+    const char *name;
+    int64_t value;
+} IntConstant;
+
+#define INT_CONSTANT(name) \
+    {                      \
+#name, name        \
+    }
+
+void module_add_constants(Vm *vm, Module *module, const IntConstant *constants);
