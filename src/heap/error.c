@@ -8,9 +8,8 @@
 typedef struct Catcher {
     struct Catcher *previous;
     Cleanup *cleanup;
-    Frame *frame;
     Value *top;
-    volatile Value exception;
+    Value raised; /* an outer unwinding's, if this call is made by a cleanup */
     jmp_buf jump;
 } Catcher;
 
@@ -20,17 +19,23 @@ Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
 
     catcher.previous = vm->run.catcher;
     catcher.cleanup = vm->run.cleanup;
-    catcher.frame = vm->run.frame;
     catcher.top = vm->run.top;
-    catcher.exception = EMPTY;
+    catcher.raised = vm->run.raised;
 
     /* The C library fills only the start of the buffer; stale words in the rest would keep dead objects alive. */
     memset(catcher.jump, 0, sizeof catcher.jump);
     vm->run.catcher = &catcher;
-    if (!_setjmp(catcher.jump))
+    if (!_setjmp(catcher.jump)) {
         work(vm, data);
+        vm->run.catcher = catcher.previous;
+        return EMPTY;
+    }
+
+    Value exception = vm->run.raised;
     vm->run.catcher = catcher.previous;
-    return catcher.exception;
+    vm->run.top = catcher.top;
+    vm->run.raised = catcher.raised;
+    return exception;
 }
 
 void rethrow(Vm *vm, Value exception)
@@ -41,11 +46,8 @@ void rethrow(Vm *vm, Value exception)
         (void)fputs("krait: an exception was raised outside any protected call\n", stderr);
         abort();
     }
+    vm->run.raised = exception;
     while (vm->run.cleanup != catcher->cleanup)
         cleanup_run(vm, vm->run.cleanup);
-    if (vm->run.frame != catcher->frame)
-        exception = unwind_frames(vm, catcher->frame, exception);
-    vm->run.top = catcher->top;
-    catcher->exception = exception;
     _longjmp(catcher->jump, 1);
 }

@@ -90,12 +90,8 @@ typedef enum ExceptionId {
 Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data);
 
 /* Unwinds with an exception instance, leaving its __context__ alone: runs the cleanups pushed since the nearest
- * protect, calls unwind_frames if Python frames were pushed since, restores vm->run.top, and jumps. */
+ * protect, restores vm->run.top, and jumps. A cleanup may read and replace the exception, in vm->run.raised. */
 NORETURN void rethrow(Vm *vm, Value exception);
-
-/* Supplied by the interpreter. Pops the frames above `keep`, none of which has a handler, adding each to the traceback.
- * Never raises. Gives the exception to carry on with: a generator turns StopIteration into RuntimeError. */
-Value unwind_frames(Vm *vm, const Frame *keep, Value exception);
 
 /* A record on the C stack, usually the first member of a larger struct. `undo` must not raise. */
 typedef struct Cleanup {

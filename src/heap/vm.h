@@ -14,6 +14,7 @@ typedef struct Execution {
     Value *stack_base;
     ptrdiff_t depth_left; /* the recursion limit less the number of frames */
     Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
+    Value raised;         /* the exception that is unwinding the C stack, or EMPTY */
     struct Catcher *catcher;
     struct Cleanup *cleanup;
     char *c_stack_base;  /* the collector scans from the stack pointer up to here */
