@@ -27,6 +27,8 @@ for task in "$@"; do
         need_header stdio.h libc6-dev
         need_header gmp.h libgmp-dev
         need_header zlib.h zlib1g-dev
+        need_header openssl/evp.h libssl-dev
+        need_header blake2.h libb2-dev
         ;;
     test)
         need_header cmocka.h libcmocka-dev

@@ -339,15 +339,20 @@ static const Method math_functions[] = {
     {0},
 };
 
-static void math_populate(Vm *vm, Module *module)
+void math_add_constants(Vm *vm, Module *module)
 {
-    module_add_functions(vm, module, math_integer_functions);
-    module_add_functions(vm, module, math_sum_functions);
     module_add(vm, module, "pi", float_new(vm, M_PI));
     module_add(vm, module, "e", float_new(vm, M_E));
     module_add(vm, module, "tau", float_new(vm, 2 * M_PI));
     module_add(vm, module, "inf", float_new(vm, INFINITY));
     module_add(vm, module, "nan", float_new(vm, NAN));
+}
+
+static void math_populate(Vm *vm, Module *module)
+{
+    module_add_functions(vm, module, math_integer_functions);
+    module_add_functions(vm, module, math_sum_functions);
+    math_add_constants(vm, module);
 }
 
 const ModuleSpec math_module = {

@@ -1,4 +1,4 @@
-/* The parts of the math module. */
+/* What the parts of the math module share with each other and with cmath. */
 #pragma once
 
 #include "object/arithmetic.h"
@@ -17,3 +17,6 @@ NORETURN void raise_math_range_error(Vm *vm);
 
 /* ValueError if either tolerance of isclose is negative. */
 void check_tolerances(Vm *vm, double relative, double absolute);
+
+/* pi, e, tau, inf and nan */
+void math_add_constants(Vm *vm, Module *module);

@@ -1,0 +1,27 @@
+/* What _hashlib and _blake2 share. */
+#pragma once
+
+#include "object/buffer.h"
+#include "object/object.h"
+
+/* Feeds a bytes-like object to `update`, in pieces with a poll between. */
+static inline void hash_feed(Vm *vm, Value self, Value data, void (*update)(Vm *vm, Value self, Span piece))
+{
+    const size_t piece_limit = 64 << 20;
+
+    if (is_str(data))
+        raise_error(vm, EXC_TypeError, "Strings must be encoded before hashing");
+    if (!has_buffer(vm, data))
+        raise_error(vm, EXC_TypeError, "object supporting the buffer API required");
+    Span rest = buffer_span(vm, data);
+    for (; rest.size > piece_limit; rest = (Span){rest.data + piece_limit, rest.size - piece_limit}) {
+        update(vm, self, (Span){rest.data, piece_limit});
+        vm_poll(vm);
+    }
+    update(vm, self, rest);
+}
+
+static inline Value hash_to_hex(Vm *vm, Value digest)
+{
+    return call_method(vm, digest, NAME("hex"), NO_ARGS);
+}
