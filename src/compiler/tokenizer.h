@@ -113,7 +113,7 @@ typedef struct Tokenizer {
     TokenError error; /* message is NULL until there is one */
 } Tokenizer;
 
-/* The tokenizer must live on the C stack or in scratch memory. Lines may also end in "\r\n". */
+/* Lines may also end in "\r\n". The caller keeps the source alive. */
 void tokenizer_start(Tokenizer *tokenizer, Vm *vm, const Source *source, int options);
 
 void tokenizer_next(Tokenizer *tokenizer, Token *token);

@@ -19,3 +19,9 @@ Value type_variable_tuple_new(Vm *vm, Value name);
 Value type_parameter_set_default(Vm *vm, Value parameter, Value evaluate_default);
 Value type_alias_new(Vm *vm, Value name, Value type_parameters, Value evaluate_value);
 Value generic_base_new(Vm *vm, Value type_parameters);
+
+/* The rest of what the _typing module offers. */
+extern const TypeSpec type_variable_spec, parameter_specification_spec, type_variable_tuple_spec, type_alias_spec;
+extern const TypeSpec specification_args_spec, specification_kwargs_spec;
+Value typing_no_default(Vm *vm);
+Type *typing_generic_class(Vm *vm);
