@@ -79,6 +79,8 @@ static Node *parse_first_element(Parser *parser)
         parse_error(parser, parser_last_span(parser), "Invalid star expression");
     if (!element)
         parse_fail(parser);
+    if (starts_expression(parser->token))
+        explain_adjacent_expression(parser, star->next, element->Starred.value);
     return element;
 }
 

@@ -282,8 +282,7 @@ static bool is_soft_keyword(const Token *token)
     return is_word(token, "match") || is_word(token, "case") || is_word(token, "type") || is_word(token, "_");
 }
 
-/* Nothing in the grammar lets one expression follow another. */
-static NORETURN void explain_adjacent_expression(Parser *parser, const Token *first, const Node *left)
+void explain_adjacent_expression(Parser *parser, const Token *first, const Node *left)
 {
     bool is_old_statement = left->kind == AST_Name && (is_word(first, "print") || is_word(first, "exec"));
     bool looks_like_prefix = first->kind == TOKEN_NAME && first->next->kind == TOKEN_STRING;

@@ -127,10 +127,11 @@ static void parse_star_parameter(Parser *parser, ParameterList *list)
         parse_bare_star(parser, list, star);
         return;
     }
-    list->arguments->arguments.vararg = parse_parameter(parser, list, parse_star_expression);
-    if (at(parser, TOKEN_EQUAL))
+
+    Node *parameter = list->arguments->arguments.vararg = parse_parameter(parser, list, parse_star_expression);
+    if (at(parser, TOKEN_EQUAL) && !(parameter->arg.annotation && parameter->arg.annotation->kind == AST_Starred))
         parse_error(parser, parser->token->span, "var-positional argument cannot have default value");
-    end_parameter(parser, list, list->arguments->arguments.vararg);
+    end_parameter(parser, list, parameter);
 }
 
 static void parse_double_star_parameter(Parser *parser, const ParameterList *list)

@@ -272,6 +272,7 @@ Node *parse_attempt(Parser *parser, Rule *rule)
 bool parser_skim(Parser *parser, Rule *rule)
 {
     const Token *first = parser->token;
+    Token *operand_end = parser->operand_ends[first->depth];
     bool was_quiet = parser->is_quiet;
 
     parser_stick_at(parser, parser->token);
@@ -279,6 +280,7 @@ bool parser_skim(Parser *parser, Rule *rule)
     parser->is_quiet = true;
     parse_attempt(parser, rule);
     parser->is_quiet = was_quiet;
+    parser->operand_ends[first->depth] = operand_end;
     parser_stick_at(parser, parser->token);
     return parser->token != first;
 }

@@ -182,6 +182,9 @@ Node *parse_bare_tuple(Parser *parser, Rule *rule);
 /* At an "=" after an expression that starts at `first`: raises if that looks like a mistake for "==". */
 void explain_equal_sign(Parser *parser, const Token *first, const Node *left);
 
+/* At an expression that follows the one that starts at `first`, which nothing in the grammar allows. */
+NORETURN void explain_adjacent_expression(Parser *parser, const Token *first, const Node *left);
+
 /* ---- primary.c ---- */
 
 Rule parse_primary;

@@ -212,6 +212,8 @@ static Node *parse_class_pattern(Parser *parser, const Token *first, Node *class
     node->MatchClass.patterns = parse_positional_patterns(parser);
     while (continues_class_pattern(parser)) {
         if (!at_keyword_pattern(parser)) {
+            parser_stick_at(parser, parser->token);
+
             const NodeList *late = parse_positional_patterns(parser);
             parse_error(parser, span_between(late->items[0]->span, late->items[late->len - 1]->span),
                         "positional patterns follow keyword patterns");
