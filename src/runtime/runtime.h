@@ -17,7 +17,9 @@ typedef struct Words {
 /* A config with only its host set makes an ordinary VM. It, and all that it points to, must outlive the VM. */
 typedef struct Config {
     const Host *host;
-    bool bare; /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
+    bool bare;     /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
+    OsStack stack; /* the calling thread's C stack; if zero, the system is asked */
+    const char *executable; /* sys.executable; if NULL, the system is asked */
 
     Words arguments, original_arguments;  /* sys.argv and sys.orig_argv */
     Words warning_options, extra_options; /* -W and -X */
@@ -48,6 +50,3 @@ void vm_destroy(Vm *vm);
 
 /* Whether vm_shut_down has gone past the exit handlers. */
 bool vm_is_finalizing(Vm *vm);
-
-/* Writes an exception with its traceback to sys.stderr, or failing that to descriptor 2. Never raises. */
-void display_exception(Vm *vm, Value exception);

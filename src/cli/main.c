@@ -1,0 +1,38 @@
+/* The krait command. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/program.h"
+#include "os/stack.h"
+
+/* Address space only: how much of it is used follows the recursion limit. */
+#define MAIN_STACK_SIZE ((size_t)1 << 30)
+
+static void run(OsStack stack, void *data)
+{
+    Options *options = data;
+
+    options->config.stack = stack;
+
+    Vm *vm = vm_create(&options->config);
+    if (!vm)
+        exit(EXIT_FAILURE);
+
+    int status = program_run(vm, options);
+    if (!vm_shut_down(vm))
+        status = EXIT_UNFLUSHED;
+    if (status == EXIT_INTERRUPTED) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+        status = 128 + SIGINT;
+    }
+    exit(status);
+}
+
+int main(int count, char **arguments)
+{
+    Options options;
+
+    options_read(&options, count, arguments);
+    os_run_on_new_stack(MAIN_STACK_SIZE, run, &options);
+}

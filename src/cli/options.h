@@ -1,0 +1,18 @@
+/* The command line and the PYTHON* variables. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+typedef enum Program { PROGRAM_STDIN, PROGRAM_FILE, PROGRAM_COMMAND, PROGRAM_MODULE } Program;
+
+typedef struct Options {
+    Config config;
+    Program program;
+    const char *target; /* the file, the command or the module */
+    bool skips_first_line;
+} Options;
+
+enum { EXIT_USAGE = 2, EXIT_UNFLUSHED = 120 };
+
+/* Exits after --help, --version or a mistake. */
+void options_read(Options *options, int count, char **arguments);

@@ -1,0 +1,273 @@
+#include "cli/program.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bytecode/marshal.h"
+#include "compiler/compiler.h"
+#include "interp/frame.h"
+#include "object/codec.h"
+#include "runtime/import.h"
+#include "runtime/report.h"
+#include "runtime/sys.h"
+
+typedef struct Run {
+    const Options *options;
+    Value error; /* what the program didn't catch */
+    int status;
+    bool wants_prompt;
+} Run;
+
+static Str *target(Vm *vm, const Run *run)
+{
+    return str_from_os(vm, run->options->target, strlen(run->options->target));
+}
+
+static Dict *main_globals(Vm *vm)
+{
+    return as_module(import_module(vm, "__main__"))->dict;
+}
+
+static void search_first(Vm *vm, Str *folder)
+{
+    Value path = sys_get(vm, NAME("path"));
+
+    if (path && is_list(path))
+        list_replace(vm, as_list(path), 0, 0, &(Value){to_value(folder)}, 1);
+}
+
+static void run_as_main(Vm *vm, Code *code)
+{
+    Dict *globals = main_globals(vm);
+
+    run_code(vm, code, globals, to_value(globals), NULL);
+}
+
+static Code *compile_program(Vm *vm, Span source, Str *filename, bool is_text)
+{
+    CompileOptions options = {filename, COMPILE_EXEC, .optimize = vm->config->optimize, .is_text = is_text};
+
+    return compile_source(vm, source.data, source.size, &options);
+}
+
+static void run_module(Vm *vm, Str *name, bool sets_argv)
+{
+    CALL(vm, import_attribute(vm, "runpy", "_run_module_as_main"), to_value(name), bool_value(sets_argv));
+}
+
+static void run_command(Vm *vm, const Run *run)
+{
+    Str *command = str_concat(vm, target(vm, run), NAME("\n"));
+
+    if (!str_is_ascii(command))
+        str_encode(vm, command, NULL, NULL); /* refuses bytes that are not UTF-8 */
+    run_as_main(vm, compile_program(vm, (Span){(char *)command->data, command->size}, NAME("<string>"), true));
+}
+
+static void run_standard_input(Vm *vm)
+{
+    Span source;
+
+    if (!read_descriptor(vm, STDIN_FILENO, &source)) {
+        if (errno == EBADF)
+            return;
+        raise_os_error(vm, errno, to_value(NAME("<stdin>")), EMPTY);
+    }
+    dict_set_str(vm, main_globals(vm), NAME("__file__"), to_value(NAME("<stdin>")));
+    dict_set_str(vm, main_globals(vm), NAME("__cached__"), NONE);
+    run_as_main(vm, compile_program(vm, source, NAME("<stdin>"), false));
+}
+
+/* ---- Files ---- */
+
+/* The directory of a zip file is at its end, before a comment of limited size. */
+static bool is_zip(Span contents)
+{
+    size_t tail = MIN(contents.size, UINT16_MAX + 22);
+
+    return memmem(contents.data + contents.size - tail, tail, "PK\5\6\0\0\0\0", 8);
+}
+
+/* No source file has a NUL, and the flags after a magic number always do. */
+static bool is_bytecode(const Str *path, Span contents)
+{
+    if (path->size >= 4 && memcmp(path->data + path->size - 4, ".pyc", 4) == 0)
+        return true;
+    return contents.size >= PYC_HEADER_SIZE && memcmp(contents.data + 2, "\r\n", 2) == 0 &&
+           memcmp(contents.data + 5, "\0\0\0", 3) == 0;
+}
+
+static Str *folder_of_script(Vm *vm, Str *path)
+{
+    char buffer[PATH_MAX];
+
+    if (vm->host->real_path(vm->host, str_to_os(vm, path), buffer, sizeof buffer))
+        path = str_from_os(vm, buffer, strlen(buffer));
+    return path_parent(vm, path);
+}
+
+typedef struct Bytecode {
+    Span contents;
+    Str *path;
+    Code *code;
+} Bytecode;
+
+static void verify_all(Vm *vm, Code *code)
+{
+    stack_check(vm);
+    code_verify(vm, code);
+    for (size_t i = 0; i < code->constants->len; i++) {
+        if (is_code(code->constants->items[i]))
+            verify_all(vm, as_code(code->constants->items[i]));
+    }
+}
+
+static void load_bytecode(Vm *vm, void *data)
+{
+    Bytecode *bytecode = data;
+
+    bytecode->code = pyc_load(vm, bytecode->contents.data, bytecode->contents.size, bytecode->path);
+    verify_all(vm, bytecode->code);
+}
+
+/* A damaged file is refused whole, in one line, before any of it runs. */
+static void run_bytecode(Vm *vm, Run *run, Span contents, Str *path)
+{
+    Bytecode bytecode = {contents, path};
+    Value error = protect(vm, load_bytecode, &bytecode);
+
+    if (!error) {
+        run_as_main(vm, bytecode.code);
+        return;
+    }
+    report_text(vm, bytecode.code ? str_format(vm, "krait: %R is damaged: %S\n", to_value(path), error)
+                                  : str_format(vm, "krait: %S\n", error));
+    run->status = EXIT_FAILURE;
+}
+
+static void run_file(Vm *vm, Run *run)
+{
+    Str *path = path_absolute(vm, target(vm, run));
+    Span contents;
+    int error = read_file(vm, path, &contents) ? 0 : errno;
+
+    if (error == EISDIR || (!error && is_zip(contents))) {
+        search_first(vm, path);
+        run_module(vm, NAME("__main__"), false);
+        return;
+    }
+    if (error) {
+        report_text(
+            vm, str_format(vm, "krait: can't open file %R: [Errno %d] %s\n", to_value(path), error, strerror(error)));
+        run->status = EXIT_USAGE;
+        return;
+    }
+
+    bool is_compiled = is_bytecode(path, contents);
+    Dict *globals = main_globals(vm);
+    if (!vm->config->safe_path)
+        search_first(vm, folder_of_script(vm, path));
+    dict_set_str(vm, globals, NAME("__file__"), to_value(path));
+    dict_set_str(vm, globals, NAME("__cached__"), NONE);
+    dict_set_str(vm, globals, NAME("__loader__"), import_loader_for_file(vm, NAME("__main__"), path, is_compiled));
+    if (is_compiled) {
+        run_bytecode(vm, run, contents, path);
+        return;
+    }
+    /* The newline stays, so that lines keep their numbers. */
+    while (run->options->skips_first_line && contents.size && *contents.data != '\n')
+        contents = (Span){contents.data + 1, contents.size - 1};
+    run_as_main(vm, compile_program(vm, contents, path, false));
+}
+
+/* ---- The whole run ---- */
+
+static bool input_is_interactive(Vm *vm)
+{
+    return vm->config->interactive || vm->host->is_terminal(vm->host, STDIN_FILENO);
+}
+
+static void run_program(Vm *vm, void *data)
+{
+    Run *run = data;
+    Program program = run->options->program;
+
+    if (program != PROGRAM_FILE && !vm->config->safe_path)
+        search_first(vm, program == PROGRAM_MODULE ? path_absolute(vm, vm->roots.empty_str) : vm->roots.empty_str);
+    if (program == PROGRAM_FILE)
+        run_file(vm, run);
+    else if (program == PROGRAM_COMMAND)
+        run_command(vm, run);
+    else if (program == PROGRAM_MODULE)
+        run_module(vm, target(vm, run), true);
+    else if (input_is_interactive(vm))
+        run->wants_prompt = true;
+    else
+        run_standard_input(vm);
+}
+
+static void run_prompt(Vm *vm, void *data)
+{
+    const Run *run = data;
+
+    CALL(vm, import_attribute(vm, "_krait.prompt", "interact"), bool_value(run->options->program == PROGRAM_STDIN));
+}
+
+/* Lets a traceback quote the lines of a -c command. */
+static void register_command(Vm *vm, void *data)
+{
+    Value name = to_value(NAME("<string>")), command = to_value(target(vm, data));
+    Value lines = call_method(vm, command, NAME("splitlines"), ARGS(TRUE));
+
+    set_item(vm, import_attribute(vm, "linecache", "cache"), name, TUPLE(vm, small_int(0), NONE, lines, name));
+}
+
+static void take_exit_status(Vm *vm, void *data)
+{
+    Run *run = data;
+    Value code = get_attr(vm, run->error, NAME("code"));
+    int64_t number;
+
+    sys_flush(vm, NAME("stdout"));
+    if (code == NONE)
+        run->status = EXIT_SUCCESS;
+    else if (is_int(code))
+        run->status = int_to_int64(code, &number) ? (uint8_t)number : UINT8_MAX;
+    else
+        report_text(vm, str_format(vm, "%S\n", code));
+}
+
+static void handle_error(Vm *vm, void *data)
+{
+    Run *run = data;
+
+    run->status = exception_is(vm, run->error, EXC_KeyboardInterrupt) ? EXIT_INTERRUPTED : EXIT_FAILURE;
+    if (!exception_is(vm, run->error, EXC_SystemExit) || run->wants_prompt) {
+        if (run->options->program == PROGRAM_COMMAND)
+            protect(vm, register_command, run);
+        run->error = report_uncaught(vm, run->error);
+    }
+    if (run->error)
+        take_exit_status(vm, run);
+}
+
+int program_run(Vm *vm, const Options *options)
+{
+    Run run = {options};
+
+    run.error = protect(vm, run_program, &run);
+    if (options->program != PROGRAM_STDIN && (options->config.inspect || environment_setting(vm, "PYTHONINSPECT")))
+        run.wants_prompt = input_is_interactive(vm);
+    if (run.error)
+        protect(vm, handle_error, &run);
+    if (!run.wants_prompt)
+        return run.status;
+
+    run = (Run){options};
+    run.error = protect(vm, run_prompt, &run);
+    if (run.error)
+        protect(vm, handle_error, &run);
+    return run.status;
+}

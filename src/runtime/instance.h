@@ -1,0 +1,49 @@
+/* What a Vm and a Thread are the first member of: the parts that threads use without holding the VM's lock. */
+#pragma once
+
+#include "os/semaphore.h"
+#include "runtime/runtime.h"
+
+typedef struct RuntimeThread {
+    Thread thread;
+    Vm *vm;
+    OsStack stack;
+
+    /* Its place in the line for the VM's lock, guarded by Runtime.mutex. */
+    struct RuntimeThread *next_in_line;
+    OsCondition turn;
+    bool has_turn;
+
+    /* For thread_wait. */
+    OsSemaphore wakeup;
+    const void *waiting_for;
+    uint64_t wait_number;
+
+    void (*run)(Vm *vm, Value task);
+    Value task;
+} RuntimeThread;
+
+typedef struct Runtime {
+    Vm vm;
+    RuntimeThread first_thread;
+    RuntimeThread *main_thread; /* the first, or after a fork the one that forked */
+    bool has_threads;           /* until a second thread starts, the lock is never given up */
+    bool is_finalizing;
+    uint64_t wait_count;
+
+    /* The VM's lock. It passes to the waiting threads in turn. */
+    OsMutex mutex;
+    bool is_held;
+    RuntimeThread *first_in_line, *last_in_line;
+    uint64_t handovers;
+    int64_t switch_interval; /* nanoseconds */
+} Runtime;
+
+static inline Runtime *runtime_of(Vm *vm)
+{
+    return (Runtime *)vm;
+}
+
+/* Makes the calling thread the main one, holding the lock. */
+void threads_create(Vm *vm);
+void threads_destroy(Vm *vm);

@@ -1,0 +1,107 @@
+#include "runtime/site.h"
+
+#include "object/codec.h"
+#include "runtime/import.h"
+#include "runtime/runtime.h"
+#include "runtime/sys.h"
+
+/* ---- exit, quit, help, copyright, credits and license: each stands for an object from _sitebuiltins ---- */
+
+typedef struct Helper {
+    Object object;
+    REF(Str) name;
+    Field real;
+} Helper;
+
+static Value make_real_helper(Vm *vm, Str *name)
+{
+    Value module = import_module(vm, "_sitebuiltins");
+    const char *notice = "Krait is free software under the MIT licence.\n"
+                         "Its standard library is CPython's, under the Python Software Foundation License.";
+
+    if (name == NAME("help"))
+        return call_method(vm, module, NAME("_Helper"), NO_ARGS);
+    if (name == NAME("exit") || name == NAME("quit"))
+        return call_method(vm, module, NAME("_Quitter"), ARGS(to_value(name), to_value(NAME("Ctrl-D (i.e. EOF)"))));
+    return call_method(vm, module, NAME("_Printer"),
+                       ARGS(to_value(name), name == NAME("copyright") ? to_value_or_none(sys_get(vm, name))
+                                                                      : to_value(static_name(vm, notice))));
+}
+
+static Value real_helper(Vm *vm, Value self)
+{
+    Helper *helper = (Helper *)self;
+
+    if (!helper->real)
+        gc_set(vm, helper, real, make_real_helper(vm, helper->name));
+    return helper->real;
+}
+
+static Value helper_call(Vm *vm, Value self, const Args *args)
+{
+    return call(vm, real_helper(vm, self), args);
+}
+
+static Value helper_repr(Vm *vm, Value self)
+{
+    return to_value(value_repr(vm, real_helper(vm, self)));
+}
+
+static const TypeSpec helper_spec = {
+    .name = "site_helper",
+    .doc = "A convenience for interactive use, loaded when it is first called or shown.",
+    .size = sizeof(Helper),
+    .traced = TRACED(Helper, name, real),
+    .slots = {.call = helper_call, .repr = helper_repr},
+};
+
+static void add_helpers(Vm *vm)
+{
+    static const char *const names[] = {"quit", "exit", "copyright", "credits", "license", "help"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        Helper *helper = NEW(vm, helper_spec);
+
+        gc_set(vm, helper, name, static_name(vm, names[i]));
+        dict_set_str(vm, vm->roots.builtins, helper->name, to_value(helper));
+    }
+}
+
+/* ---- Whether site has anything to do ---- */
+
+static bool exists(Vm *vm, Str *path)
+{
+    struct stat status;
+
+    return vm->host->stat(vm->host, str_to_os(vm, path), &status) == 0;
+}
+
+static bool is_in_virtual_environment(Vm *vm)
+{
+    Str *folder = path_parent(vm, as_str(sys_get(vm, NAME("executable"))));
+
+    return exists(vm, str_format(vm, "%U/pyvenv.cfg", folder)) ||
+           exists(vm, str_format(vm, "%U/pyvenv.cfg", path_parent(vm, folder)));
+}
+
+static bool has_user_site(Vm *vm)
+{
+    const char *base = vm->host->getenv(vm->host, "PYTHONUSERBASE"), *home = vm->host->getenv(vm->host, "HOME");
+    const char *folder = base && *base ? base : home;
+
+    if (vm->config->no_user_site || !folder)
+        return false;
+    return exists(vm, str_format(vm, "%U%s/lib/python3.13/site-packages", str_from_os(vm, folder, strlen(folder)),
+                                 folder == home ? "/.local" : ""));
+}
+
+void site_prepare(Vm *vm)
+{
+    bool is_customized = vm->config->search_path &&
+                         (import_can_find(vm, NAME("sitecustomize")) || import_can_find(vm, NAME("usercustomize")));
+
+    if (is_customized || is_in_virtual_environment(vm) || has_user_site(vm))
+        import_module(vm, "site");
+    else
+        add_helpers(vm);
+}
