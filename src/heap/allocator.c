@@ -196,7 +196,7 @@ bool heap_try_extend(Vm *vm, const void *pointer, size_t size)
     size_t offset = arena_offset(arena, pointer), start = offset;
     Block *head = arena_find_cell(arena, &start);
 
-    if (size > arena->largest_cell)
+    if (size > arena->largest_cell || offset - start > size)
         return false;
     size = round_to_granule(size + offset - start);
     if (size <= head->cell_size)

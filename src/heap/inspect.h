@@ -19,7 +19,8 @@ void heap_each_object(Vm *vm, ObjectVisitor *visit, void *data);
 /* Visits the objects that this one refers to, other than its shape. */
 void heap_each_referent(Vm *vm, Object *object, ObjectVisitor *visit, void *data);
 
-/* Grows the cell around `pointer` where it is, with zeroes, to hold `size` bytes from there. Never collects. */
+/* Grows a cell where it is, with zeroes, to hold `size` bytes from `pointer`. Never collects. It is refused if more
+ * than that lies unused before the pointer. */
 bool heap_try_extend(Vm *vm, const void *pointer, size_t size);
 
 /* A new object owns this much memory outside the heap, so the next collection should come sooner. */

@@ -22,11 +22,16 @@ typedef struct Zip {
     bool strict;
 } Zip;
 
+Value items_iterator_new(Vm *vm, Value list_or_tuple);
+Value list_reverse_iterator_new(Vm *vm, Value list);
 Value sequence_iterator_new(Vm *vm, Value sequence);
 Value callable_iterator_new(Vm *vm, Value callable, Value sentinel);
 
 /* For __reduce__: the builtin of this name, such as iter. */
 Value builtin_named(Vm *vm, const char *name);
+
+/* The __reduce__ of an iterator that can be replaced by one over these items. */
+Value iterator_reduce_to(Vm *vm, Value items);
 
 /* Steps an iterator whose items are unpacked into two at once, without making the tuple where it can (dict items,
  * enumerate, zip). Gives EMPTY at the end, &pair[0] as a Value if it filled `pair`, or else the item itself. */

@@ -1,0 +1,199 @@
+/* tuple: an array of values that never changes once Python code can see it. */
+#include "object/items.h"
+#include "object/iterators.h"
+#include "object/keys.h"
+
+enum { SHORT_TUPLE = 1024 };
+
+ALWAYS_INLINE size_t tuple_size(Vm *vm, size_t len)
+{
+    return sizeof(Tuple) + (LIKELY(len <= SHORT_TUPLE) ? len * sizeof(Value) : heap_array_size(vm, len, sizeof(Value)));
+}
+
+Tuple *tuple_new(Vm *vm, size_t len)
+{
+    if (UNLIKELY(len == 0) && vm->roots.empty_tuple)
+        return vm->roots.empty_tuple;
+
+    Tuple *tuple = heap_object(vm, KIND_TUPLE, tuple_size(vm, len));
+    tuple->len = len;
+    if (UNLIKELY(len == 0))
+        vm->roots.empty_tuple = tuple;
+    return tuple;
+}
+
+Tuple *tuple_from_array(Vm *vm, const Value *items, size_t len)
+{
+    Tuple *tuple = tuple_new(vm, len);
+
+    values_copy(tuple->items, items, len);
+    return tuple;
+}
+
+Tuple *tuple_from_iterable(Vm *vm, Value iterable)
+{
+    if (is_exact_tuple(iterable))
+        return as_tuple(iterable);
+
+    List *list = is_exact_list(iterable) ? as_list(iterable) : list_from_iterable(vm, iterable);
+    return tuple_from_array(vm, list->items, list->len);
+}
+
+/* The rounds and constants are xxHash's. With this finish the result equals CPython's, and so does the order of sets.
+ */
+Hash tuple_hash(Vm *vm, Value self)
+{
+    static const uint64_t prime_1 = 11400714785074694791U, prime_2 = 14029467366897019727U,
+                          prime_5 = 2870177450012600261U;
+    const Tuple *tuple = as_tuple(self);
+    uint64_t state = prime_5;
+
+    stack_check(vm);
+    for (size_t index = 0; index < tuple->len; index++) {
+        state += (uint64_t)key_hash(vm, tuple->items[index]) * prime_2;
+        state = (state << 31 | state >> 33) * prime_1;
+    }
+    state += tuple->len ^ prime_5 ^ 3527539;
+    return state == UINT64_MAX ? 1546275796 : (Hash)state;
+}
+
+bool keys_equal_slow(Vm *vm, Value left, Value right)
+{
+    if (is_exact_str(left) && is_exact_str(right))
+        return str_equal(as_str(left), as_str(right));
+    if (!is_exact_tuple(left) || !is_exact_tuple(right) || as_tuple(left)->len != as_tuple(right)->len)
+        return values_equal_slow(vm, left, right);
+
+    stack_check(vm);
+    for (size_t index = 0; index < as_tuple(left)->len; index++)
+        if (!keys_equal(vm, as_tuple(left)->items[index], as_tuple(right)->items[index]))
+            return false;
+    return true;
+}
+
+static Value tuple_compare(Vm *vm, Value self, Value other, CompareOp op)
+{
+    return is_tuple(other) ? items_compare(vm, self, other, op) : NOT_IMPLEMENTED;
+}
+
+static size_t tuple_len(Vm *vm, Value self)
+{
+    return as_tuple(self)->len;
+}
+
+static Value tuple_get_slice(Vm *vm, Value self, const Slice *slice)
+{
+    const Tuple *tuple = as_tuple(self);
+    SliceBounds bounds = slice_unpack(vm, slice);
+    size_t count = slice_fit(&bounds, tuple->len);
+
+    if (count == tuple->len && bounds.step == 1 && is_exact_tuple(self))
+        return self;
+
+    Tuple *result = tuple_new(vm, count);
+    values_copy_slice(result->items, tuple->items, bounds, count);
+    return to_value(result);
+}
+
+static Value tuple_get_item(Vm *vm, Value self, Value key)
+{
+    if (is_slice(key))
+        return tuple_get_slice(vm, self, as_slice(key));
+
+    ptrdiff_t index = items_subscript(vm, key, "tuple");
+    if (!index_resolve(&index, as_tuple(self)->len))
+        raise_error(vm, EXC_IndexError, "tuple index out of range");
+    return as_tuple(self)->items[index];
+}
+
+static Value tuple_concat(Vm *vm, Value self, Value other)
+{
+    if (!is_tuple(other))
+        raise_error(vm, EXC_TypeError, "can only concatenate tuple (not \"%T\") to tuple", other);
+
+    const Tuple *left = as_tuple(self), *right = as_tuple(other);
+    if (left->len == 0 && is_exact_tuple(other))
+        return other;
+    if (right->len == 0 && is_exact_tuple(self))
+        return self;
+
+    Tuple *result = tuple_new(vm, left->len + right->len);
+    values_copy(result->items, left->items, left->len);
+    values_copy(result->items + left->len, right->items, right->len);
+    return to_value(result);
+}
+
+static Value tuple_repeat(Vm *vm, Value self, ptrdiff_t count)
+{
+    const Tuple *tuple = as_tuple(self);
+
+    if (count == 1 && is_exact_tuple(self))
+        return self;
+
+    Tuple *result = tuple_new(vm, heap_array_size(vm, tuple->len, (size_t)MAX(count, 0)));
+    values_copy(result->items, tuple->items, MIN(tuple->len, result->len));
+    values_repeat(result->items, tuple->len, result->len);
+    return to_value(result);
+}
+
+static Value tuple_index(Vm *vm, Value self, const Arg *arg)
+{
+    ptrdiff_t start = items_search_bound(vm, arg[1].value, 0);
+    ptrdiff_t index = items_find(vm, self, arg[0].value, start, items_search_bound(vm, arg[2].value, PTRDIFF_MAX));
+
+    if (index < 0)
+        raise_error(vm, EXC_ValueError, "tuple.index(x): x not in tuple");
+    return small_int(index);
+}
+
+static Value tuple_new_arguments(Vm *vm, Value self, const Arg *arg)
+{
+    return TUPLE(vm, to_value(tuple_from_array(vm, as_tuple(self)->items, as_tuple(self)->len)));
+}
+
+static Value tuple_create(Vm *vm, Value class, const Arg *arg)
+{
+    Tuple *items = tuple_from_iterable(vm, arg[0].value);
+
+    if (as_type(class) == CORE_TYPE(vm, TUPLE))
+        return to_value(items);
+
+    Tuple *tuple = object_new_sized(vm, as_type(class), tuple_size(vm, items->len));
+    tuple->len = items->len;
+    gc_move(vm, tuple, tuple->items, items->items, items->len);
+    return to_value(tuple);
+}
+
+static void tuple_trace(Tracer *tracer, Object *object)
+{
+    Tuple *tuple = (Tuple *)object;
+    trace_values(tracer, tuple->items, tuple->len);
+}
+
+static const Method tuple_methods[] = {
+    {"count(value, /)", items_count, "How many items equal value."},
+    {"index(value, start = ?, stop = ?, /)", tuple_index, "Where value first is; ValueError if it is absent."},
+    {"__getnewargs__()", tuple_new_arguments, "What __new__ needs to make this tuple again."},
+    {0},
+};
+
+const TypeSpec tuple_spec = {
+    .name = "tuple",
+    .size = sizeof(Tuple),
+    .flags = TYPE_SUBCLASSABLE | TYPE_MATCHES_SEQUENCE | TYPE_MATCHES_SELF | TYPE_VARIABLE_SIZE | TYPE_GENERIC,
+    .trace = tuple_trace,
+    .create = {"tuple(iterable = (), /)", tuple_create, "A sequence that can't be changed."},
+    .slots =
+        {
+            .repr = items_repr,
+            .hash = tuple_hash,
+            .compare = tuple_compare,
+            .len = tuple_len,
+            .get_item = tuple_get_item,
+            .contains = items_contain,
+            .iter = items_iterator_new,
+            .concat = tuple_concat,
+            .repeat = tuple_repeat,
+        },
+    .methods = tuple_methods,
+};
