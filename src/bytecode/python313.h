@@ -178,3 +178,6 @@ enum { PYTHON313_INTRINSICS_2(X) INTRINSIC_2_COUNT };
 const char *bytecode_name(int opcode);
 int bytecode_cache_count(int opcode);
 ArgumentKind bytecode_argument_kind(int opcode);
+
+/* How much an instruction changes the depth of the stack, which is the same whether or not it jumps. */
+int bytecode_stack_effect(int opcode, int argument);

@@ -26,3 +26,7 @@ typedef struct CompileOptions {
 } CompileOptions;
 
 Code *compile_source(Vm *vm, const char *source, size_t size, const CompileOptions *options);
+
+/* What compile() does, from text and from an `ast` object: a code object, or a tree if the flags ask for one. */
+Value compile_text(Vm *vm, const char *source, size_t size, const CompileOptions *options);
+Value compile_ast_object(Vm *vm, Value tree, const CompileOptions *options);
