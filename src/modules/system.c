@@ -2,6 +2,7 @@
 #include "modules/system.h"
 
 #include "modules/io/io.h"
+#include "object/buffer.h"
 #include "object/bytes.h"
 #include "object/codec.h"
 #include "object/object.h"
@@ -87,6 +88,19 @@ ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size)
 Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size)
 {
     return to_value(size >= bytes->size / 2 ? bytes_truncate(vm, bytes, size) : bytes_new(vm, bytes->data, size));
+}
+
+struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count)
+{
+    Tuple *items = tuple_from_iterable(vm, buffers);
+    struct iovec *pieces = heap_scratch(vm, (items->len + 1) * sizeof *pieces);
+
+    for (size_t i = 0; i < items->len; i++) {
+        Span span = (writable ? buffer_writable_span : buffer_span)(vm, items->items[i]);
+        pieces[i] = (struct iovec){span.data, span.size};
+    }
+    *count = items->len;
+    return pieces;
 }
 
 void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable)

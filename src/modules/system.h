@@ -4,6 +4,7 @@
 #include "object/module.h"
 #include "os/os.h"
 
+#include <sys/uio.h>
 #include <time.h>
 
 /* The arguments of a blocking call. Each call uses the few that it needs. */
@@ -55,6 +56,9 @@ ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size);
 
 /* The first `size` bytes of new bytes that a read has filled, copied only if keeping them in place would waste much. */
 Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);
+
+/* The buffers in an iterable, for readv and its like. */
+struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count);
 
 void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable);
 void descriptor_set_blocking(Vm *vm, int fd, bool blocking);

@@ -1,6 +1,8 @@
 /* FileIO: a file descriptor, with no buffer. */
 #include "modules/io/file.h"
 
+#include "runtime/sys.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -128,6 +130,7 @@ static void initialize(Vm *vm, FileIo *file, Value name, const char *mode, bool 
     int flags = apply_mode(vm, file, mode);
     if (!is_descriptor && !closes_fd)
         raise_error(vm, EXC_ValueError, "Cannot use closefd=False with file name");
+    audit(vm, "open", ARGS(name, to_value(str_from_text(vm, mode)), small_int(flags)));
 
     Opening opening = {.file = file, .opened_here = !is_descriptor};
     file->fd = is_descriptor ? (int)number : open_by_name(vm, name, flags, opener);

@@ -1,0 +1,326 @@
+/* Calls on file descriptors, and terminals. A new descriptor is never inherited unless that is asked for. */
+#include "modules/posix/posix.h"
+
+#include "os/process.h"
+#include "runtime/sys.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pty.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <utmp.h>
+
+static const StructSequenceSpec terminal_size_spec = {
+    .name = "os.terminal_size",
+    .doc = "The size of a terminal, in characters.",
+    .fields = "columns lines",
+};
+
+static ssize_t call_openat(const Operands *call)
+{
+    return openat(call->fd, call->path, call->flags | O_CLOEXEC, (mode_t)call->number);
+}
+
+static Value posix_open(Vm *vm, Value module, const Arg *arg)
+{
+    Path path = path_parse(vm, arg[0].value, "open", "path", 0);
+    int directory = directory_descriptor(vm, arg[3].value);
+
+    audit(vm, "open", ARGS(path.value, NONE, small_int(INT_ARG(1) | O_CLOEXEC)));
+    int fd = directory == AT_FDCWD ? descriptor_open(vm, path.text, INT_ARG(1), (mode_t)arg[2].index)
+                                   : NEW_DESCRIPTOR(vm, BLOCKING(vm, call_openat, .fd = directory, .path = path.text,
+                                                                 .flags = INT_ARG(1), .number = arg[2].index));
+
+    return small_int(path_check(vm, &path, fd));
+}
+
+static Value posix_close(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, vm->host->close(vm->host, INT_ARG(0)));
+}
+
+static Value posix_closerange(Vm *vm, Value module, const Arg *arg)
+{
+    if (INT_ARG(1) > MAX(INT_ARG(0), 0))
+        os_close_range(MAX(INT_ARG(0), 0), INT_ARG(1) - 1);
+    return NONE;
+}
+
+static Value posix_dup(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(check_result(vm, NEW_DESCRIPTOR(vm, fcntl(INT_ARG(0), F_DUPFD_CLOEXEC, 0))));
+}
+
+static Value posix_dup2(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(
+        check_result(vm, arg[2].flag ? dup2(INT_ARG(0), INT_ARG(1)) : dup3(INT_ARG(0), INT_ARG(1), O_CLOEXEC)));
+}
+
+static Value make_pipe(Vm *vm, int flags)
+{
+    int ends[2];
+
+    check_result(vm, NEW_DESCRIPTOR(vm, pipe2(ends, flags)));
+    return TUPLE(vm, small_int(ends[0]), small_int(ends[1]));
+}
+
+static Value posix_pipe(Vm *vm, Value module, const Arg *arg)
+{
+    return make_pipe(vm, O_CLOEXEC);
+}
+
+static Value posix_pipe2(Vm *vm, Value module, const Arg *arg)
+{
+    return make_pipe(vm, INT_ARG(0));
+}
+
+static Value posix_memfd_create(Vm *vm, Value module, const Arg *arg)
+{
+    const char *name = path_bytes(vm, path_from_value(vm, arg[0].value));
+    return small_int(check_result(vm, NEW_DESCRIPTOR(vm, memfd_create(name, (unsigned)arg[1].index))));
+}
+
+static Bytes *room_to_read(Vm *vm, ptrdiff_t size)
+{
+    if (size < 0)
+        raise_os_error(vm, EINVAL, EMPTY, EMPTY);
+    return bytes_new(vm, NULL, (size_t)size);
+}
+
+static Value posix_read(Vm *vm, Value module, const Arg *arg)
+{
+    Bytes *room = room_to_read(vm, arg[1].index);
+    return bytes_keep_prefix(vm, room,
+                             (size_t)check_result(vm, descriptor_read(vm, INT_ARG(0), room->data, room->size)));
+}
+
+static Value posix_write(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(check_result(vm, descriptor_write(vm, INT_ARG(0), arg[1].span->data, arg[1].span->size)));
+}
+
+static ssize_t call_pread(const Operands *call)
+{
+    return pread(call->fd, call->data, call->size, call->number);
+}
+
+static Value posix_pread(Vm *vm, Value module, const Arg *arg)
+{
+    Bytes *room = room_to_read(vm, arg[1].index);
+    ssize_t count =
+        BLOCKING(vm, call_pread, .fd = INT_ARG(0), .data = room->data, .size = room->size, .number = arg[2].index);
+
+    return bytes_keep_prefix(vm, room, (size_t)check_result(vm, count));
+}
+
+static ssize_t call_pwrite(const Operands *call)
+{
+    return pwrite(call->fd, call->data, call->size, call->number);
+}
+
+static Value posix_pwrite(Vm *vm, Value module, const Arg *arg)
+{
+    const Span *span = arg[1].span;
+    return small_int(check_result(vm, BLOCKING(vm, call_pwrite, .fd = INT_ARG(0), .data = span->data,
+                                               .size = span->size, .number = arg[2].index)));
+}
+
+static ssize_t call_readv(const Operands *call)
+{
+    return readv(call->fd, call->data, (int)call->size);
+}
+
+static ssize_t call_writev(const Operands *call)
+{
+    return writev(call->fd, call->data, (int)call->size);
+}
+
+static Value posix_readv(Vm *vm, Value module, const Arg *arg)
+{
+    size_t count;
+    struct iovec *pieces = buffer_pieces(vm, arg[1].value, true, &count);
+
+    return small_int(check_result(vm, BLOCKING(vm, call_readv, .fd = INT_ARG(0), .data = pieces, .size = count)));
+}
+
+static Value posix_writev(Vm *vm, Value module, const Arg *arg)
+{
+    size_t count;
+    struct iovec *pieces = buffer_pieces(vm, arg[1].value, false, &count);
+
+    return small_int(check_result(vm, BLOCKING(vm, call_writev, .fd = INT_ARG(0), .data = pieces, .size = count)));
+}
+
+static ssize_t call_sendfile(const Operands *call)
+{
+    return sendfile(call->fd, call->other_fd, call->data, call->size);
+}
+
+static Value posix_sendfile(Vm *vm, Value module, const Arg *arg)
+{
+    off_t offset = arg[2].value == NONE ? 0 : to_int64(vm, arg[2].value);
+    ssize_t count = BLOCKING(vm, call_sendfile, .fd = INT_ARG(0), .other_fd = INT_ARG(1),
+                             .data = arg[2].value == NONE ? NULL : &offset, .size = (size_t)arg[3].index);
+
+    return small_int(check_result(vm, count));
+}
+
+static Value posix_lseek(Vm *vm, Value module, const Arg *arg)
+{
+    return int_from_int64(vm, check_result(vm, vm->host->seek(vm->host, INT_ARG(0), arg[1].index, INT_ARG(2))));
+}
+
+static ssize_t call_sync(const Operands *call)
+{
+    return call->flags ? fdatasync(call->fd) : fsync(call->fd);
+}
+
+static Value posix_fsync(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, BLOCKING(vm, call_sync, .fd = descriptor_of(vm, arg[0].value)));
+}
+
+static Value posix_fdatasync(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, BLOCKING(vm, call_sync, .fd = descriptor_of(vm, arg[0].value), .flags = true));
+}
+
+static ssize_t call_lockf(const Operands *call)
+{
+    return lockf(call->fd, call->flags, call->number);
+}
+
+static Value posix_lockf(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm,
+                              BLOCKING(vm, call_lockf, .fd = INT_ARG(0), .flags = INT_ARG(1), .number = arg[2].index));
+}
+
+static Value posix_get_inheritable(Vm *vm, Value module, const Arg *arg)
+{
+    return bool_value(!(check_result(vm, fcntl(INT_ARG(0), F_GETFD)) & FD_CLOEXEC));
+}
+
+static Value posix_set_inheritable(Vm *vm, Value module, const Arg *arg)
+{
+    descriptor_set_inheritable(vm, INT_ARG(0), INT_ARG(1));
+    return NONE;
+}
+
+static Value posix_get_blocking(Vm *vm, Value module, const Arg *arg)
+{
+    return bool_value(!(check_result(vm, fcntl(INT_ARG(0), F_GETFL)) & O_NONBLOCK));
+}
+
+static Value posix_set_blocking(Vm *vm, Value module, const Arg *arg)
+{
+    descriptor_set_blocking(vm, INT_ARG(0), arg[1].flag);
+    return NONE;
+}
+
+/* ---- Terminals ---- */
+
+static Value posix_isatty(Vm *vm, Value module, const Arg *arg)
+{
+    return bool_value(vm->host->is_terminal(vm->host, INT_ARG(0)));
+}
+
+static Value posix_device_encoding(Vm *vm, Value module, const Arg *arg)
+{
+    return posix_isatty(vm, module, arg) == TRUE ? to_value(NAME(LOCALE_ENCODING)) : NONE;
+}
+
+static Value posix_ttyname(Vm *vm, Value module, const Arg *arg)
+{
+    char name[256];
+    int error = ttyname_r(INT_ARG(0), name, sizeof name);
+
+    if (error)
+        raise_os_error(vm, error, EMPTY, EMPTY);
+    return os_text(vm, name);
+}
+
+static Value posix_get_terminal_size(Vm *vm, Value module, const Arg *arg)
+{
+    struct winsize size;
+
+    check_result(vm, ioctl(INT_ARG(0), TIOCGWINSZ, &size));
+    return struct_sequence_new(vm, &terminal_size_spec, (Value[]){small_int(size.ws_col), small_int(size.ws_row)});
+}
+
+static Value posix_openpty(Vm *vm, Value module, const Arg *arg)
+{
+    int controller, terminal;
+
+    check_result(vm, NEW_DESCRIPTOR(vm, openpty(&controller, &terminal, NULL, NULL, NULL)));
+    descriptor_set_inheritable(vm, controller, false);
+    descriptor_set_inheritable(vm, terminal, false);
+    return TUPLE(vm, small_int(controller), small_int(terminal));
+}
+
+static Value posix_login_tty(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, login_tty(descriptor_of(vm, arg[0].value)));
+}
+
+static Value posix_tcgetpgrp(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(check_result(vm, tcgetpgrp(INT_ARG(0))));
+}
+
+static Value posix_tcsetpgrp(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, tcsetpgrp(INT_ARG(0), INT_ARG(1)));
+}
+
+static const Method functions[] = {
+    {"open(path, flags: int, mode: int = 511, *, dir_fd = None)", posix_open, "Open a file and return its descriptor."},
+    {"close(fd: int)", posix_close, "Close a descriptor."},
+    {"closerange(fd_low: int, fd_high: int, /)", posix_closerange,
+     "Close the descriptors in range(fd_low, fd_high), ignoring errors."},
+    {"dup(fd: int, /)", posix_dup, "Return another descriptor for the same open file."},
+    {"dup2(fd: int, fd2: int, inheritable: bool = True)", posix_dup2,
+     "Make fd2 a copy of fd, closing it first if need be."},
+    {"pipe()", posix_pipe, "Make a pipe, and return its reading and writing ends."},
+    {"pipe2(flags: int, /)", posix_pipe2, "Make a pipe with O_NONBLOCK or O_CLOEXEC set."},
+    {"memfd_create(name, flags: int = 1)", posix_memfd_create,
+     "Return a descriptor for a new file that exists only in memory."},
+    {"read(fd: int, length: index, /)", posix_read, "Read up to length bytes."},
+    {"write(fd: int, data: buffer, /)", posix_write, "Write some of data, and return the count."},
+    {"pread(fd: int, length: index, offset: index, /)", posix_pread, "Read at offset, without moving."},
+    {"pwrite(fd: int, data: buffer, offset: index, /)", posix_pwrite, "Write at offset, without moving."},
+    {"readv(fd: int, buffers, /)", posix_readv, "Read into several buffers in turn, and return the count."},
+    {"writev(fd: int, buffers, /)", posix_writev, "Write several buffers in turn, and return the count."},
+    {"sendfile(out_fd: int, in_fd: int, offset, count: index)", posix_sendfile,
+     "Copy up to count bytes from in_fd to out_fd."},
+    {"lseek(fd: int, position: index, whence: int, /)", posix_lseek, "Move to position, counted as whence says."},
+    {"fsync(fd)", posix_fsync, "Wait until the file is on disk."},
+    {"fdatasync(fd)", posix_fdatasync, "Wait until the file's contents are on disk."},
+    {"lockf(fd: int, command: int, length: index, /)", posix_lockf, "Take, test or give up a lock on part of a file."},
+    {"get_inheritable(fd: int, /)", posix_get_inheritable,
+     "Return whether the descriptor stays open in other programs."},
+    {"set_inheritable(fd: int, inheritable: int, /)", posix_set_inheritable,
+     "Set whether the descriptor stays open in other programs."},
+    {"get_blocking(fd: int, /)", posix_get_blocking, "Return whether calls on the descriptor wait."},
+    {"set_blocking(fd: int, blocking: bool, /)", posix_set_blocking, "Set whether calls on the descriptor wait."},
+    {"isatty(fd: int, /)", posix_isatty, "Return whether the descriptor is a terminal."},
+    {"device_encoding(fd: int)", posix_device_encoding, "Return a terminal's encoding, or None for any other file."},
+    {"ttyname(fd: int, /)", posix_ttyname, "Return the path of a terminal."},
+    {"get_terminal_size(fd: int = 1, /)", posix_get_terminal_size, "Return a terminal's columns and lines."},
+    {"openpty()", posix_openpty, "Make a pseudo-terminal, and return its controlling and terminal ends."},
+    {"login_tty(fd, /)", posix_login_tty, "Start a session whose terminal and standard streams are fd."},
+    {"tcgetpgrp(fd: int, /)", posix_tcgetpgrp, "Return a terminal's foreground process group."},
+    {"tcsetpgrp(fd: int, pgid: int, /)", posix_tcsetpgrp, "Set a terminal's foreground process group."},
+    {0},
+};
+
+void posix_add_descriptors(Vm *vm, Module *module)
+{
+    module_add_functions(vm, module, functions);
+    module_add_record(vm, module, &terminal_size_spec);
+}

@@ -1,0 +1,69 @@
+/* What the files of the posix module share. */
+#pragma once
+
+#include "modules/io/io.h"
+#include "modules/system.h"
+#include "object/bytes.h"
+#include "object/object.h"
+#include "object/struct_sequence.h"
+
+/* An argument that names a file. */
+typedef struct Path {
+    Value value;      /* as errors show it */
+    const char *text; /* in the heap; NULL for a descriptor */
+    int fd;
+} Path;
+
+enum { PATH_OR_DESCRIPTOR = 1 << 0, PATH_OR_NONE = 1 << 1 /* which means "." */ };
+
+Path path_parse(Vm *vm, Value argument, const char *function, const char *parameter, unsigned accepted);
+
+/* Passes a call's result on, or raises an OSError that names the path if it is -1. */
+ssize_t path_check(Vm *vm, const Path *path, ssize_t result);
+
+/* A name from the system, as bytes if the path was bytes and else as a str. */
+Value path_like(Vm *vm, const Path *path, const char *name, size_t size);
+
+/* A dir_fd argument: AT_FDCWD for None. */
+int directory_descriptor(Vm *vm, Value argument);
+
+/* A user or group number. -1 stays -1 in both directions. */
+uint32_t id_parse(Vm *vm, Value argument, const char *what);
+Value id_value(uint32_t id);
+gid_t *group_array(Vm *vm, Value groups, size_t *count);
+
+/* A NULL-terminated array of paths, as exec wants. */
+char **text_array(Vm *vm, Value iterable);
+
+extern const StructSequenceSpec stat_result_spec;
+Value stat_result_new(Vm *vm, const struct stat *status);
+
+/* As stat, lstat or fstatat. It sees what Krait's own buffers hold for the file. */
+int path_status(Vm *vm, int directory, const char *path, bool follow, struct stat *status);
+
+/* fork, with the handlers of register_at_fork. Gives -1 and sets errno if it fails. */
+pid_t process_fork(Vm *vm);
+
+struct rusage;
+Value resource_usage_new(Vm *vm, const struct rusage *usage);
+
+void posix_add_status(Vm *vm, Module *module);
+void posix_add_files(Vm *vm, Module *module);
+void posix_add_directories(Vm *vm, Module *module);
+void posix_add_descriptors(Vm *vm, Module *module);
+void posix_add_processes(Vm *vm, Module *module);
+void posix_add_environment(Vm *vm, Module *module);
+
+static inline void module_add_record(Vm *vm, Module *module, const StructSequenceSpec *spec)
+{
+    module_add(vm, module, strrchr(spec->name, '.') + 1, to_value(struct_sequence_type(vm, spec)));
+}
+
+/* For a call whose only result is whether it failed. */
+static inline Value none_unless_failed(Vm *vm, ssize_t result)
+{
+    check_result(vm, result);
+    return NONE;
+}
+
+#define INT_ARG(n) ((int)arg[n].index)

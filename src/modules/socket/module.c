@@ -1,0 +1,155 @@
+/* The _socket module, behind socket: its constants, the default timeout and the small functions. */
+#include "modules/socket/socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+typedef struct SocketDefaults {
+    bool has_timeout;
+    int64_t timeout;
+} SocketDefaults;
+
+VM_STATE(SocketDefaults, socket_defaults)
+
+int64_t timeout_parse(Vm *vm, Value seconds)
+{
+    if (seconds == NONE)
+        return NO_TIMEOUT;
+    int64_t timeout = to_nanoseconds(vm, seconds);
+    if (timeout < 0)
+        raise_error(vm, EXC_ValueError, "Timeout value out of range");
+    return timeout;
+}
+
+Value timeout_value(Vm *vm, int64_t timeout)
+{
+    return timeout == NO_TIMEOUT ? NONE : float_new(vm, (double)timeout / NANOSECONDS_PER_SECOND);
+}
+
+int64_t socket_default_timeout(Vm *vm)
+{
+    return socket_defaults(vm)->has_timeout ? socket_defaults(vm)->timeout : NO_TIMEOUT;
+}
+
+static Value socket_getdefaulttimeout(Vm *vm, Value module, const Arg *arg)
+{
+    return timeout_value(vm, socket_default_timeout(vm));
+}
+
+static Value socket_setdefaulttimeout(Vm *vm, Value module, const Arg *arg)
+{
+    *socket_defaults(vm) = (SocketDefaults){true, timeout_parse(vm, arg[0].value)};
+    return NONE;
+}
+
+static Value socket_socketpair(Vm *vm, Value module, const Arg *arg)
+{
+    int family = (int)arg[0].index, type = (int)arg[1].index, protocol = (int)arg[2].index, ends[2];
+
+    check_result(vm, NEW_DESCRIPTOR(vm, socketpair(family, type | SOCK_CLOEXEC, protocol, ends)));
+    return TUPLE(vm, socket_from_descriptor(vm, ends[0], family, type, protocol),
+                 socket_from_descriptor(vm, ends[1], family, type, protocol));
+}
+
+static Value socket_dup(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(check_result(vm, NEW_DESCRIPTOR(vm, fcntl((int)arg[0].index, F_DUPFD_CLOEXEC, 0))));
+}
+
+static Value socket_close(Vm *vm, Value module, const Arg *arg)
+{
+    if (close((int)arg[0].index) < 0 && errno != ECONNRESET)
+        raise_errno(vm);
+    return NONE;
+}
+
+static uint32_t unsigned_argument(Vm *vm, ptrdiff_t number, int bits)
+{
+    if (number < 0 || number >> bits)
+        raise_error(vm, EXC_OverflowError, "%zd does not fit an unsigned integer of %d bits", number, bits);
+    return (uint32_t)number;
+}
+
+static Value socket_swap_short(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(htons((uint16_t)unsigned_argument(vm, arg[0].index, 16)));
+}
+
+static Value socket_swap_long(Vm *vm, Value module, const Arg *arg)
+{
+    return small_int(htonl(unsigned_argument(vm, arg[0].index, 32)));
+}
+
+static Value socket_cmsg_len(Vm *vm, Value module, const Arg *arg)
+{
+    return int_from_uint64(vm, CMSG_LEN(unsigned_argument(vm, arg[0].index, 31)));
+}
+
+static Value socket_cmsg_space(Vm *vm, Value module, const Arg *arg)
+{
+    return int_from_uint64(vm, CMSG_SPACE(unsigned_argument(vm, arg[0].index, 31)));
+}
+
+static const Method functions[] = {
+    {"getdefaulttimeout()", socket_getdefaulttimeout, "Return the timeout of new sockets, in seconds, or None."},
+    {"setdefaulttimeout(timeout, /)", socket_setdefaulttimeout, "Set the timeout of new sockets, in seconds, or None."},
+    {"socketpair(family: int = 1, type: int = 1, proto: int = 0, /)", socket_socketpair,
+     "Return two sockets that are connected to each other."},
+    {"dup(fd: int, /)", socket_dup, "Return another descriptor for the same socket."},
+    {"close(fd: int, /)", socket_close, "Close a socket's descriptor."},
+    {"htons(x: index, /)", socket_swap_short, "Put a 16-bit number in the network's byte order."},
+    {"ntohs(x: index, /)", socket_swap_short, "Put a 16-bit number in this machine's byte order."},
+    {"htonl(x: index, /)", socket_swap_long, "Put a 32-bit number in the network's byte order."},
+    {"ntohl(x: index, /)", socket_swap_long, "Put a 32-bit number in this machine's byte order."},
+    {"CMSG_LEN(length: index, /)", socket_cmsg_len, "Return the size of a control message with length bytes of data."},
+    {"CMSG_SPACE(length: index, /)", socket_cmsg_space, "Return the room that such a message takes, with its padding."},
+    {0},
+};
+
+// clang-format off
+#define C(name) {#name, name}
+static const IntConstant constants[] = {
+    C(AF_UNSPEC), C(AF_INET), C(AF_INET6), C(AF_UNIX), C(SOCK_STREAM), C(SOCK_DGRAM), C(SOCK_RAW), C(SOCK_RDM),
+    C(SOCK_SEQPACKET), C(SOCK_CLOEXEC), C(SOCK_NONBLOCK), C(SOMAXCONN), C(SHUT_RD), C(SHUT_WR), C(SHUT_RDWR),
+    C(SOL_SOCKET), C(SOL_IP), C(SOL_TCP), C(SO_ACCEPTCONN), C(SO_BINDTODEVICE), C(SO_BROADCAST), C(SO_DEBUG), C(SO_DOMAIN),
+    C(SO_DONTROUTE), C(SO_ERROR), C(SO_KEEPALIVE), C(SO_LINGER), C(SO_MARK), C(SO_OOBINLINE), C(SO_PASSCRED),
+    C(SO_PEERCRED), C(SO_PRIORITY), C(SO_PROTOCOL), C(SO_RCVBUF), C(SO_RCVLOWAT), C(SO_RCVTIMEO), C(SO_REUSEADDR),
+    C(SO_REUSEPORT), C(SO_SNDBUF), C(SO_SNDLOWAT), C(SO_SNDTIMEO), C(SO_TYPE), C(SCM_RIGHTS), C(SCM_CREDENTIALS),
+    C(MSG_CMSG_CLOEXEC), C(MSG_CONFIRM), C(MSG_CTRUNC), C(MSG_DONTROUTE), C(MSG_DONTWAIT), C(MSG_EOR), C(MSG_ERRQUEUE),
+    C(MSG_FASTOPEN), C(MSG_MORE), C(MSG_NOSIGNAL), C(MSG_OOB), C(MSG_PEEK), C(MSG_TRUNC), C(MSG_WAITALL),
+    C(IPPROTO_IP), C(IPPROTO_ICMP), C(IPPROTO_ICMPV6), C(IPPROTO_IGMP), C(IPPROTO_IPV6), C(IPPROTO_RAW), C(IPPROTO_SCTP),
+    C(IPPROTO_TCP), C(IPPROTO_UDP), C(INADDR_ANY), C(INADDR_BROADCAST), C(INADDR_LOOPBACK), C(INADDR_NONE),
+    C(IP_ADD_MEMBERSHIP), C(IP_DROP_MEMBERSHIP), C(IP_HDRINCL), C(IP_MULTICAST_IF), C(IP_MULTICAST_LOOP),
+    C(IP_MULTICAST_TTL), C(IP_OPTIONS), C(IP_PKTINFO), C(IP_TOS), C(IP_TTL), C(IPV6_JOIN_GROUP), C(IPV6_LEAVE_GROUP),
+    C(IPV6_MULTICAST_HOPS), C(IPV6_MULTICAST_IF), C(IPV6_MULTICAST_LOOP), C(IPV6_PKTINFO), C(IPV6_RECVPKTINFO),
+    C(IPV6_TCLASS), C(IPV6_UNICAST_HOPS), C(IPV6_V6ONLY), C(TCP_CONGESTION), C(TCP_CORK), C(TCP_DEFER_ACCEPT),
+    C(TCP_FASTOPEN), C(TCP_INFO), C(TCP_KEEPCNT), C(TCP_KEEPIDLE), C(TCP_KEEPINTVL), C(TCP_MAXSEG), C(TCP_NODELAY),
+    C(TCP_NOTSENT_LOWAT), C(TCP_QUICKACK), C(TCP_USER_TIMEOUT),
+    C(AI_ADDRCONFIG), C(AI_ALL), C(AI_CANONNAME), C(AI_NUMERICHOST), C(AI_NUMERICSERV), C(AI_PASSIVE), C(AI_V4MAPPED),
+    C(NI_DGRAM), C(NI_MAXHOST), C(NI_MAXSERV), C(NI_NAMEREQD), C(NI_NOFQDN), C(NI_NUMERICHOST), C(NI_NUMERICSERV),
+    C(EAI_ADDRFAMILY), C(EAI_AGAIN), C(EAI_BADFLAGS), C(EAI_FAIL), C(EAI_FAMILY), C(EAI_MEMORY), C(EAI_NODATA),
+    C(EAI_NONAME), C(EAI_OVERFLOW), C(EAI_SERVICE), C(EAI_SOCKTYPE), C(EAI_SYSTEM), {0},
+};
+#undef C
+// clang-format on
+
+static void socket_populate(Vm *vm, Module *module)
+{
+    module_add_constants(vm, module, constants);
+    module_add(vm, module, "SocketType", to_value(type_from_spec(vm, &socket_spec)));
+    module_add(vm, module, "error", to_value(exception_type(vm, EXC_OSError)));
+    module_add(vm, module, "timeout", to_value(exception_type(vm, EXC_TimeoutError)));
+    module_add(vm, module, "has_ipv6", TRUE);
+    socket_add_names(vm, module);
+}
+
+const ModuleSpec socket_module = {
+    .name = "_socket",
+    .doc = "Network connections and name look-ups. Import socket, which gives all of these and more.",
+    .functions = functions,
+    .types = (const TypeSpec *const[]){&socket_spec, NULL},
+    .populate = socket_populate,
+};

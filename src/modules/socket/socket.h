@@ -1,0 +1,44 @@
+/* What the files of _socket share. It speaks IPv4, IPv6 and Unix addresses. */
+#pragma once
+
+#include "modules/system.h"
+#include "object/bytes.h"
+#include "object/object.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+typedef struct Address {
+    socklen_t size;
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
+        struct sockaddr_un local;
+        struct sockaddr_storage storage;
+    };
+} Address;
+
+/* For the system to fill in. */
+#define ADDRESS_ROOM ((Address){.size = sizeof(struct sockaddr_storage)})
+
+/* May look up a host name. `caller` is for error messages. */
+Address address_parse(Vm *vm, int family, Value value, const char *caller);
+
+/* None for an empty address. */
+Value address_value(Vm *vm, const struct sockaddr *address, socklen_t size);
+
+void socket_add_names(Vm *vm, Module *module);
+
+extern const TypeSpec socket_spec;
+
+/* Timeouts are in nanoseconds. A socket with any but this one doesn't block, and waits in poll instead. */
+enum { NO_TIMEOUT = -1 };
+
+int64_t timeout_parse(Vm *vm, Value seconds);
+Value timeout_value(Vm *vm, int64_t timeout);
+int64_t socket_default_timeout(Vm *vm);
+
+/* Takes over fd. */
+Value socket_from_descriptor(Vm *vm, int fd, int family, int type, int protocol);

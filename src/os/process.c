@@ -1,0 +1,19 @@
+/* Linux's own calls about processes. */
+#include "os/process.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void os_close_range(int first, int last)
+{
+    if (syscall(SYS_close_range, first, last, 0) == 0)
+        return;
+    /* The call is newer than some kernels that are still in use. */
+    for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd <= last && fd < limit; fd++)
+        close((int)fd);
+}
+
+int os_process_descriptor(int pid, unsigned flags)
+{
+    return (int)syscall(SYS_pidfd_open, pid, flags);
+}

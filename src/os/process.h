@@ -1,0 +1,8 @@
+/* Calls about processes that POSIX lacks. Each is safe between fork and exec. */
+#pragma once
+
+/* Closes whichever of the descriptors from first to last are open. */
+void os_close_range(int first, int last);
+
+/* A descriptor that becomes readable when the process ends, or -1 with errno. */
+int os_process_descriptor(int pid, unsigned flags);
