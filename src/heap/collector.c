@@ -129,6 +129,7 @@ void collect(Vm *vm, bool full)
     pace(collector, full, root_work + marker->scratch_work);
     collector->statistics.full_collections += full;
     collector->statistics.minor_collections += !full;
+    collector->statistics.minors_since_full = full ? 0 : collector->statistics.minors_since_full + 1;
 }
 
 void collect_as_needed(Vm *vm)

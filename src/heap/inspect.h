@@ -4,7 +4,7 @@
 #include "heap/heap.h"
 
 typedef struct HeapStatistics {
-    size_t minor_collections, full_collections;
+    size_t minor_collections, full_collections, minors_since_full;
     size_t objects_freed; /* by full collections */
 } HeapStatistics;
 

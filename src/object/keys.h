@@ -1,4 +1,4 @@
-/* Hashing and equality as containers use them, with the common kinds of key settled inline. */
+/* Hashing and comparison as containers use them, with the common kinds of key settled inline. */
 #pragma once
 
 #include "object/object.h"
@@ -34,4 +34,17 @@ ALWAYS_INLINE bool plainly_unequal(Value left, Value right)
 ALWAYS_INLINE bool keys_equal(Vm *vm, Value left, Value right)
 {
     return left == right || (!both_small_ints(left, right) && keys_equal_slow(vm, left, right));
+}
+
+bool tuple_is_less(Vm *vm, const Tuple *left, const Tuple *right);
+
+ALWAYS_INLINE bool key_is_less(Vm *vm, Value left, Value right)
+{
+    if (both_small_ints(left, right))
+        return as_small_int(left) < as_small_int(right);
+    if (both_small_floats(left, right))
+        return as_small_float(left) < as_small_float(right);
+    if (is_exact_tuple(left) && is_exact_tuple(right))
+        return tuple_is_less(vm, as_tuple(left), as_tuple(right));
+    return compare_truth(vm, COMPARE_LT, left, right);
 }

@@ -71,6 +71,28 @@ bool keys_equal_slow(Vm *vm, Value left, Value right)
     return true;
 }
 
+bool tuple_is_less(Vm *vm, const Tuple *left, const Tuple *right)
+{
+    stack_check(vm);
+    for (size_t index = 0; index < left->len && index < right->len; index++) {
+        Value x = left->items[index], y = right->items[index];
+        if (x == y)
+            continue;
+        if (both_small_ints(x, y))
+            return as_small_int(x) < as_small_int(y);
+        if (both_small_floats(x, y) && as_small_float(x) != as_small_float(y))
+            return as_small_float(x) < as_small_float(y);
+        if (is_exact_str(x) && is_exact_str(y)) {
+            int order = str_order(as_str(x), as_str(y));
+            if (order)
+                return order < 0;
+        } else if (!keys_equal_slow(vm, x, y)) {
+            return key_is_less(vm, x, y);
+        }
+    }
+    return left->len < right->len;
+}
+
 static Value tuple_compare(Vm *vm, Value self, Value other, CompareOp op)
 {
     return is_tuple(other) ? items_compare(vm, self, other, op) : NOT_IMPLEMENTED;

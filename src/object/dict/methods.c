@@ -260,7 +260,7 @@ static Value dict_method_update(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
-static Value dict_from_keys(Vm *vm, Value class, const Arg *arg)
+Value dict_from_keys(Vm *vm, Value class, const Arg *arg)
 {
     Value result = call(vm, class, NO_ARGS), keys = arg[0].value, value = arg[1].value, key;
     Hash hash;

@@ -66,5 +66,8 @@ void dict_fill(Vm *vm, Dict *dict, const Dict *source);
 DictEntry *dict_end_entry(const Dict *dict, bool last);
 void dict_move_to_end(Vm *vm, Dict *dict, DictEntry *entry, bool last);
 
+/* dict.fromkeys, as a native class method. */
+Value dict_from_keys(Vm *vm, Value class, const Arg *arg);
+
 void dict_trace(Tracer *tracer, Object *object);
 size_t dict_table_size(const Dict *dict);

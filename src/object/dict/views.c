@@ -167,9 +167,12 @@ static Dict *viewed(Value view)
     return ((DictView *)view)->dict;
 }
 
-static DictPart viewed_part(Value view)
+DictPart dict_view_part(Value view)
 {
     const TypeSpec *spec = shape_of(view)->type->spec;
+
+    if (spec->base)
+        spec = spec->base;
     return spec == &dict_items_spec ? DICT_ITEMS : spec == &dict_values_spec ? DICT_VALUES : DICT_KEYS;
 }
 
@@ -180,12 +183,12 @@ static size_t view_len(Vm *vm, Value self)
 
 static Value view_iter(Vm *vm, Value self)
 {
-    return dict_iterator_new(vm, viewed(self), viewed_part(self), false);
+    return dict_iterator_new(vm, viewed(self), dict_view_part(self), false);
 }
 
 static Value view_reversed(Vm *vm, Value self, const Arg *arg)
 {
-    return dict_iterator_new(vm, viewed(self), viewed_part(self), true);
+    return dict_iterator_new(vm, viewed(self), dict_view_part(self), true);
 }
 
 static Value view_mapping(Vm *vm, Value self)

@@ -23,6 +23,7 @@ typedef struct DictIterator {
 extern const TypeSpec dict_keys_spec, dict_values_spec, dict_items_spec;
 
 Value dict_view_new(Vm *vm, const TypeSpec *spec, Dict *dict);
+DictPart dict_view_part(Value view);
 
 Value dict_iterator_new(Vm *vm, Dict *dict, DictPart part, bool backward);
 void dict_iterator_start(DictIterator *iterator, Dict *dict, DictPart part, bool backward);

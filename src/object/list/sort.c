@@ -49,27 +49,6 @@ static KeyKind common_kind(const Value *keys, ptrdiff_t len)
     return kind;
 }
 
-static bool tuple_precedes(Vm *vm, const Tuple *left, const Tuple *right)
-{
-    for (size_t index = 0; index < left->len && index < right->len; index++) {
-        Value x = left->items[index], y = right->items[index];
-        if (x == y)
-            continue;
-        if (both_small_ints(x, y))
-            return as_small_int(x) < as_small_int(y);
-        if (both_small_floats(x, y) && as_small_float(x) != as_small_float(y))
-            return as_small_float(x) < as_small_float(y);
-        if (is_exact_str(x) && is_exact_str(y)) {
-            int order = str_order(as_str(x), as_str(y));
-            if (order)
-                return order < 0;
-        } else if (!keys_equal_slow(vm, x, y)) {
-            return compare_truth(vm, COMPARE_LT, x, y);
-        }
-    }
-    return left->len < right->len;
-}
-
 static bool key_precedes(const Sorter *sorter, Value left, Value right)
 {
     switch (sorter->kind) {
@@ -78,7 +57,7 @@ static bool key_precedes(const Sorter *sorter, Value left, Value right)
     case KEYS_STRS:
         return str_order(as_str(left), as_str(right)) < 0;
     case KEYS_TUPLES:
-        return tuple_precedes(sorter->vm, as_tuple(left), as_tuple(right));
+        return tuple_is_less(sorter->vm, as_tuple(left), as_tuple(right));
     default:
         return compare_truth(sorter->vm, COMPARE_LT, left, right);
     }
