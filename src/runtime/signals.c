@@ -8,7 +8,7 @@
 #include "object/object.h"
 #include "runtime/instance.h"
 
-/* The only mutable global in Krait: a signal handler has no other way to its VM. */
+/* A global, because a signal handler has no other way to its VM. */
 static struct {
     Vm *volatile owner;
     volatile sig_atomic_t any_arrived, arrived[NSIG];
