@@ -1,15 +1,17 @@
 # make         the optimised command, build/krait
 # make run     build it and run an example, or FILE=program.py
 # make test    build it and run the tests
+# make bench   build it and time bench/programs against python3, or AGAINST=interpreter
 #
 # docs/building.md describes the variables: PYTHON_LIB, CC, BUILD and CMAKE_FLAGS.
 
 BUILD ?= build
 FILE ?= examples/tour.py
+AGAINST ?= python3
 JOBS ?= $(shell nproc)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS) --target
 
-.PHONY: all run test clean
+.PHONY: all run test bench clean
 
 all:
 	@tools/install_packages.sh build
@@ -24,6 +26,9 @@ test: all
 	@tools/install_packages.sh test
 	@$(COMPILE) tests
 	@tools/run_tests.sh "$(BUILD)" --parallel $(JOBS)
+
+bench: all
+	"$(BUILD)/krait" bench/run.py "$(AGAINST)" "$(BUILD)/krait"
 
 clean:
 	rm -rf "$(BUILD)"
