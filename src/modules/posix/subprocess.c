@@ -150,9 +150,9 @@ static ssize_t call_vfork(const Operands *call)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    pid_t child = vfork();
     if (child == 0)
-        run_borrowing_child(call->data, &mask); // NOLINT(clang-analyzer-unix.Vfork)
+        run_borrowing_child(call->data, &mask);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return child;
 }

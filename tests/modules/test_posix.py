@@ -1,0 +1,108 @@
+"""Files, directories, descriptors and processes."""
+
+import errno
+import fcntl
+import posix
+import pwd
+import resource
+
+from support import raises, temporary_directory
+
+
+def touch(path, data=b""):
+    fd = posix.open(path, posix.O_WRONLY | posix.O_CREAT, 0o600)
+    posix.write(fd, data)
+    posix.close(fd)
+
+
+def test_stat_reports_what_was_set():
+    with temporary_directory() as folder:
+        path = f"{folder}/file"
+        touch(path, b"abc")
+        posix.chmod(path, 0o640)
+        posix.utime(path, ns=(1_500_000_000, 2_250_000_000))
+        status = posix.stat(path)
+        assert (status.st_size, status.st_mode & 0o777, status.st_uid) == (3, 0o640, posix.geteuid())
+        assert (status.st_atime, status.st_mtime_ns, status[8], len(status)) == (1.5, 2_250_000_000, 2, 10)
+
+
+def test_names_that_are_not_utf8_survive():
+    with temporary_directory() as folder:
+        touch(folder.encode() + b"/caf\xe9")
+        assert posix.listdir(folder) == ["caf\udce9"]
+        assert posix.listdir(folder.encode()) == [b"caf\xe9"]
+        assert posix.access(f"{folder}/caf\udce9", posix.R_OK)
+
+
+def test_scandir_tells_links_from_what_they_point_to():
+    with temporary_directory() as folder:
+        posix.mkdir(f"{folder}/inner")
+        posix.symlink("inner", f"{folder}/link")
+        posix.symlink("nowhere", f"{folder}/broken")
+        with posix.scandir(folder) as entries:
+            found = {e.name: (e.is_dir(), e.is_dir(follow_symlinks=False), e.is_symlink()) for e in entries}
+        assert found == {"inner": (True, True, False), "link": (True, False, True), "broken": (False, False, True)}
+        assert posix.readlink(f"{folder}/link") == "inner"
+
+
+def test_paths_may_be_relative_to_a_descriptor():
+    with temporary_directory() as folder:
+        fd = posix.open(folder, posix.O_RDONLY)
+        posix.mkdir("old", dir_fd=fd)
+        posix.rename("old", "new", src_dir_fd=fd, dst_dir_fd=fd)
+        assert posix.listdir(fd) == posix.listdir(fd) == ["new"]
+        posix.close(fd)
+
+
+def test_errors_name_both_paths():
+    with raises(FileNotFoundError, "No such file or directory: '/absent/a' -> '/absent/b'") as caught:
+        posix.rename("/absent/a", "/absent/b")
+    assert errno.errorcode[caught.value.errno] == "ENOENT"
+
+
+def test_what_is_not_a_path_is_refused():
+    class Named:
+        def __fspath__(self):
+            return 3
+
+    with raises(TypeError, "stat: path should be string, bytes, os.PathLike or integer, not float"):
+        posix.stat(1.0)
+    with raises(TypeError, "expected Named.__fspath__() to return str or bytes, not int"):
+        posix.stat(Named())
+    with raises(ValueError, "embedded null"):
+        posix.stat("a\0b")
+
+
+def test_new_descriptors_are_not_inherited():
+    reader, writer = posix.pipe()
+    copy = posix.dup(writer)
+    assert [fcntl.fcntl(fd, fcntl.F_GETFD) for fd in (reader, writer, copy)] == [fcntl.FD_CLOEXEC] * 3
+    assert posix.writev(copy, [b"ab", bytearray(b"c")]) == 3
+    assert posix.read(reader, 100) == b"abc"
+    for fd in (reader, writer, copy):
+        posix.close(fd)
+
+
+def test_a_child_runs_its_fork_handlers_and_reports_its_status():
+    seen = []
+    posix.register_at_fork(before=lambda: seen.append(1), after_in_child=lambda: seen.append(2))
+    child = posix.fork()
+    if child == 0:
+        posix._exit(sum(seen))
+    assert posix.waitstatus_to_exitcode(posix.waitpid(child, 0)[1]) == 3
+    assert seen == [1]
+
+
+def test_dropped_files_give_their_descriptors_back():
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (32, limits[1]))
+    try:
+        assert sum(len(open(__file__, "rb").read(1)) for _ in range(100)) == 100
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_users_are_found_by_name_and_by_number():
+    assert pwd.getpwnam(pwd.getpwuid(0).pw_name).pw_uid == 0
+    with raises(KeyError, "name not found"):
+        pwd.getpwnam("no such user")
