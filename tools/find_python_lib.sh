@@ -38,7 +38,7 @@ echo "Downloading CPython 3.13's Lib into $download" >&2
 for conda in micromamba conda; do
     if command -v $conda >/dev/null; then
         rm -rf "$download"
-        $conda create -q -y -p "$download" --override-channels -c conda-forge --no-deps python=3.13 python-gil >&2 &&
+        $conda create -q -y -p "$download" --override-channels -c conda-forge --no-deps 'python=3.13.*=*_cp313' >&2 &&
             accept "$download/lib/python3.13"
     fi
 done

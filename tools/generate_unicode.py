@@ -1,4 +1,4 @@
-"""Write the Unicode tables, src/base/unicode_*.inc. Run it with CPython 3.13, whose database is the one Krait matches."""
+"""Write the Unicode tables, src/base/unicode_*.inc. Run it with CPython 3.13, whose database Krait matches."""
 
 import ctypes
 import itertools
@@ -7,19 +7,19 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 OUTPUT = Path(__file__).resolve().parents[1] / "src/base"
 VERSION = "15.1.0"
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
-FORMS = ("NFC", "NFD", "NFKC", "NFKD")
+FORMS: Final = ("NFC", "NFD", "NFKC", "NFKD")
 NAMES_PER_BLOCK = 16
 
 
-class Numbering[Item: Hashable](dict[Item, int]):
+class Numbering(dict[Any, int]):
     """Gives each distinct item the next number when it is first asked for."""
 
-    def __missing__(self, item: Item) -> int:
+    def __missing__(self, item: Hashable) -> int:
         self[item] = len(self)
         return self[item]
 
@@ -39,8 +39,8 @@ def array(declaration: str, items: Iterable[object], storage: str = "static cons
 
 def trie(name: str, values: Sequence[int]) -> str:
     """A value for each code point, in the three levels that unicode_trie.h reads. Equal blocks are stored once."""
-    leaves = Numbering[tuple[int, ...]]()
-    branches = Numbering[tuple[int, ...]]()
+    leaves = Numbering()
+    branches = Numbering()
     root = [branches[b] for b in itertools.batched([leaves[leaf] for leaf in itertools.batched(values, 16)], 64)]
     return "\n".join(
         array(f"{'uint8_t' if max(level) < 256 else 'uint16_t'} {name}_{part}[]", level)
@@ -83,8 +83,8 @@ CLASSES: list[Callable[[str], bool]] = [
 
 
 def write_characters() -> None:
-    expansions = Numbering[str]()
-    records = Numbering[tuple[int, int, int, tuple[int, ...]]]()
+    expansions = Numbering()
+    records = Numbering()
 
     def record(character: str) -> int:
         classes = sum(test(character) << bit for bit, test in enumerate(CLASSES))
@@ -115,8 +115,8 @@ def compositions() -> list[tuple[int, int, int]]:
 
 
 def write_properties() -> None:
-    values = Numbering[float | None]({None: 0})
-    records = Numbering[str]()
+    values = Numbering({None: 0})
+    records = Numbering()
     joins_leftwards = {second for _, second, _ in compositions()} | {*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)}
 
     def record(database: Any, character: str) -> int:
@@ -143,7 +143,7 @@ def write_properties() -> None:
 
 
 def write_normalization() -> None:
-    tags = Numbering[str]({"": 0})
+    tags = Numbering({"": 0})
     steps = [0]
     offsets = []
     corrections = []
@@ -206,6 +206,7 @@ def write_names() -> None:
     listed = {code: name for code, name in every.items() if not name.startswith(("CJK UNIFIED I", "HANGUL SYLLABLE "))}
     extras = aliases_and_sequences()
     names = [*listed.values(), *extras]
+    alphabetical = sorted(range(len(names)), key=names.__getitem__)
     blocks = [abbreviate(block) for block in itertools.batched(names, NAMES_PER_BLOCK)]
     lines = textwrap.wrap("".join(blocks) + "a", 118, drop_whitespace=False, break_on_hyphens=False)
     write(
@@ -218,7 +219,7 @@ def write_names() -> None:
             (braced(map(ord, unicodedata.lookup(name))) for name in extras),
         ),
         array("uint32_t name_block_offsets[]", itertools.accumulate(map(len, blocks[:-1]), initial=0)),
-        array("uint16_t alphabetical_names[]", sorted(range(len(names)), key=names.__getitem__)),
+        array("uint16_t alphabetical_names[]", alphabetical),
         "static const char name_text[] =\n" + "\n".join(f'"{line}"' for line in lines) + ";",
     )
 

@@ -59,7 +59,7 @@ def test_a_plain_position_is_a_byte_offset():
 def test_tell_is_refused_while_iterating():
     stream = reader(b"a\nb\n", 100)
     next(stream)
-    with raises(OSError, "telling position disabled by 'next()' call"):
+    with raises(OSError, "telling position disabled by next() call"):
         stream.tell()
 
 

@@ -346,7 +346,7 @@ Value text_tell(Vm *vm, Value self, const Arg *arg)
     Text *text = require_seekable(vm, self);
 
     if (!text->telling)
-        raise_error(vm, EXC_OSError, "telling position disabled by 'next()' call");
+        raise_error(vm, EXC_OSError, "telling position disabled by next() call");
     text_pass_on_pending(vm, text);
     ASK(vm, self, "flush");
     Value position = ASK(vm, text_buffer(vm, text), "tell");
