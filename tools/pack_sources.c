@@ -2,7 +2,8 @@
  *
  *     pack_sources OUTPUT CPYTHON_LIB OVERLAY
  *
- * A file in OVERLAY takes the place of the one with the same path in CPYTHON_LIB. */
+ * A file in OVERLAY takes the place of the one with the same path in CPYTHON_LIB. A file in
+ * OVERLAY/appendix is added to the end of it instead. */
 #include "runtime/library_format.h"
 
 #include <dirent.h>
@@ -31,7 +32,7 @@ static const char *const left_out_of_cpython[] = {
     "EXTERNALLY-MANAGED",
     NULL,
 };
-static const char *const nothing[] = {NULL};
+static const char *const left_out_of_overlay[] = {"appendix", NULL};
 
 typedef struct File {
     char *path;     /* In the archive. */
@@ -113,26 +114,37 @@ static LibrarySpan append(FILE *archive, const void *data, size_t size)
     return span;
 }
 
-static LibrarySpan append_deflated(FILE *archive, const File *file)
+static void read_whole(const char *location, Bytef *contents, size_t size)
 {
-    size_t size = (size_t)file->status.st_size;
+    FILE *input = fopen(location, "rb");
+    if (!input || fread(contents, 1, size, input) != size)
+        err(1, "%s", location);
+    fclose(input);
+}
+
+static void append_contents(FILE *archive, LibraryEntry *entry, const File *file, const char *appendices)
+{
+    char *appendix = join(appendices, file->path);
+    struct stat status;
+    size_t own_size = (size_t)file->status.st_size;
+    size_t size = own_size + (stat(appendix, &status) == 0 ? (size_t)status.st_size : 0);
     uLongf deflated_size = compressBound(size);
     Bytef *contents = checked(malloc(size + 1)), *deflated = checked(malloc(deflated_size));
 
-    FILE *input = fopen(file->location, "rb");
-    if (!input || fread(contents, 1, size, input) != size)
-        err(1, "%s", file->location);
-    fclose(input);
+    read_whole(file->location, contents, own_size);
+    if (size > own_size)
+        read_whole(appendix, contents + own_size, size - own_size);
     if (compress(deflated, &deflated_size, contents, size) != Z_OK)
         errx(1, "out of memory");
 
-    LibrarySpan span = append(archive, deflated, deflated_size);
+    entry->deflated = append(archive, deflated, deflated_size);
+    entry->size = (uint32_t)size;
+    free(appendix);
     free(contents);
     free(deflated);
-    return span;
 }
 
-static void write_archive(FILE *archive, const Files *files)
+static void write_archive(FILE *archive, const Files *files, const char *appendices)
 {
     size_t table_size = sizeof(LibrarySources) + files->count * sizeof(LibraryEntry);
     LibrarySources *table = checked(calloc(1, table_size));
@@ -145,10 +157,8 @@ static void write_archive(FILE *archive, const Files *files)
         fputc('\0', archive);
     }
     for (size_t i = 0; i < files->count; i++) {
-        if (S_ISDIR(files->items[i].status.st_mode))
-            continue;
-        table->entries[i].deflated = append_deflated(archive, &files->items[i]);
-        table->entries[i].size = (uint32_t)files->items[i].status.st_size;
+        if (!S_ISDIR(files->items[i].status.st_mode))
+            append_contents(archive, &table->entries[i], &files->items[i], appendices);
     }
     fseek(archive, 0, SEEK_SET);
     append(archive, table, table_size);
@@ -161,14 +171,16 @@ int main(int argc, char **argv)
 
     if (argc != 4)
         errx(2, "usage: pack_sources OUTPUT CPYTHON_LIB OVERLAY");
-    add_tree(&files, "", argv[3], nothing);
+    add_tree(&files, "", argv[3], left_out_of_overlay);
     add_tree(&files, "", argv[2], left_out_of_cpython);
     qsort(files.items, files.count, sizeof(File), compare_paths);
 
     FILE *archive = fopen(argv[1], "wb");
     if (!archive)
         err(1, "%s", argv[1]);
-    write_archive(archive, &files);
+    char *appendices = join(argv[3], "appendix");
+    write_archive(archive, &files, appendices);
+    free(appendices);
     if (ferror(archive) || fclose(archive) != 0)
         err(1, "%s", argv[1]);
     return 0;
