@@ -7,12 +7,12 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 OUTPUT = Path(__file__).resolve().parents[1] / "src/base"
 VERSION = "15.1.0"
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
-FORMS: Final = ("NFC", "NFD", "NFKC", "NFKD")
+FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 NAMES_PER_BLOCK = 16
 
 
@@ -22,6 +22,10 @@ class Numbering(dict[Any, int]):
     def __missing__(self, item: Hashable) -> int:
         self[item] = len(self)
         return self[item]
+
+
+def bit_mask(flags: Iterable[bool]) -> int:
+    return sum(1 << bit for bit, flag in enumerate(flags) if flag)
 
 
 def braced(items: Iterable[object]) -> str:
@@ -87,9 +91,9 @@ def write_characters() -> None:
     records = Numbering()
 
     def record(character: str) -> int:
-        classes = sum(test(character) << bit for bit, test in enumerate(CLASSES))
+        classes = bit_mask(test(character) for test in CLASSES)
         cases = [character.lower(), character.upper(), character.title(), character.casefold()]
-        expands = sum((len(text) > 1) << bit for bit, text in enumerate(cases))
+        expands = bit_mask(len(text) > 1 for text in cases)
         steps = tuple(expansions[text] if len(text) > 1 else ord(text) - ord(character) for text in cases)
         return records[classes, unicodedata.digit(character, -1), expands, steps]
 
@@ -120,11 +124,9 @@ def write_properties() -> None:
     joins_leftwards = {second for _, second, _ in compositions()} | {*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)}
 
     def record(database: Any, character: str) -> int:
-        unstable = sum(
-            (not unicodedata.is_normalized(form, character) or (form[-1] == "C" and ord(character) in joins_leftwards))
-            << bit
-            for bit, form in enumerate(FORMS)
-        )
+        joins = ord(character) in joins_leftwards
+        changes = [not database.is_normalized(form, character) or (joins and form[-1] == "C") for form in FORMS]
+        unstable = bit_mask(changes)
         texts = [database.category(character), database.bidirectional(character), database.east_asian_width(character)]
         numbers = [database.combining(character), database.mirrored(character), database.decimal(character, -1)]
         return records[

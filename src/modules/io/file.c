@@ -231,7 +231,7 @@ static Value file_readinto(Vm *vm, Value self, const Arg *arg)
     return count_or_none(file_io_read(vm, (FileIo *)self, arg[0].span->data, arg[0].span->size));
 }
 
-static Value file_write(Vm *vm, Value self, const Arg *arg)
+static Value file_write_method(Vm *vm, Value self, const Arg *arg)
 {
     return count_or_none(file_io_write(vm, (FileIo *)self, arg[0].span->data, arg[0].span->size));
 }
@@ -360,7 +360,7 @@ static const Method file_methods[] = {
     {"read(size = -1, /)", file_read, "Read up to size bytes with one system call; None if it would block."},
     {"readall()", file_readall, "Read to the end of the file; None if it would block at once."},
     {"readinto(buffer: writable, /)", file_readinto, "Read into buffer with one system call, and return the count."},
-    {"write(b: buffer, /)", file_write, "Write some of b with one system call, and return the count."},
+    {"write(b: buffer, /)", file_write_method, "Write some of b with one system call, and return the count."},
     {"seek(pos, whence: int = 0, /)", file_seek, "Move to pos, counted as whence says, and return the new position."},
     {"tell()", file_tell, "Return the present position."},
     {"truncate(size = None, /)", file_truncate, "Cut the file to size bytes, by default at the present position."},
