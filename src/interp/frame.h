@@ -20,8 +20,9 @@ struct Frame {
     union {
         struct {
             uint16_t result;      /* the caller's register for the result */
-            uint16_t call_size;   /* bytes from the caller's pc to its next instruction */
             uint8_t continuation; /* what a return or yield does: see interp/call.h */
+            uint8_t unused;
+            int32_t onward;       /* bytes from the caller's pc to where it goes on */
         };
         uint64_t linkage;
     };

@@ -1,0 +1,163 @@
+/* Activations (interp/call.h), and the unwinding of their frames by an exception. */
+#include "interp/call.h"
+
+typedef struct Unwinding {
+    Value exception;
+    const Site *site;
+    bool adds_entry;
+} Unwinding;
+
+/* What leaves a generator in place of the exception that its consumer would take for its end. */
+static Value disguise_stop(Vm *vm, const Frame *frame, Value exception)
+{
+    Kind kind = as_object(to_value(frame_generator(frame)))->kind;
+    const char *noun = kind == KIND_GENERATOR ? "generator" : kind == KIND_COROUTINE ? "coroutine" : "async generator";
+    bool is_async_stop = kind == KIND_ASYNC_GENERATOR && exception_is(vm, exception, EXC_StopAsyncIteration);
+
+    if (!is_async_stop && !exception_is(vm, exception, EXC_StopIteration))
+        return exception;
+
+    Value error = exception_format(vm, EXC_RuntimeError, "%s raised Stop%sIteration", noun, is_async_stop ? "Async" : "");
+    exception_set_cause(vm, error, exception);
+    return error;
+}
+
+static void add_traceback_entry(Vm *vm, Frame *frame, Exception *exception, int offset)
+{
+    FrameObject *object = frame_object(vm, frame);
+    Traceback *entry = NEW(vm, traceback_spec);
+
+    gc_init(entry->next, exception->traceback);
+    gc_init(entry->frame, to_value(object));
+    gc_init(entry->code, frame_code(frame));
+    entry->offset = offset;
+    entry->line = -1;
+    gc_set(vm, exception, traceback, entry);
+}
+
+/* All the allocating that an exception's passage through a frame takes. Without memory it passes unrecorded. */
+static void record_passage(Vm *vm, void *data)
+{
+    Unwinding *unwinding = data;
+    Frame *frame = vm->run.frame;
+
+    if (unwinding->adds_entry)
+        add_traceback_entry(vm, frame, as_exception(unwinding->exception), unwinding->site->offset);
+    if (unwinding->site->handler >= 0)
+        return;
+    if (frame_is_generators(frame))
+        unwinding->exception = disguise_stop(vm, frame, unwinding->exception);
+    else if (frame->object && frame->caller)
+        frame_object(vm, frame->caller);
+}
+
+void frame_leave_loops(Vm *vm, Frame *frame, const Site *site, int first)
+{
+    const Value *temporaries = frame->registers + frame->routine->fixed_count;
+    uint32_t live = first < LAST_LIVE_BIT ? site->live & ~(1U << LAST_LIVE_BIT) & ~0U << first : 0;
+
+    while (live) {
+        int innermost = 31 - __builtin_clz(live);
+
+        live ^= 1U << innermost;
+        if (temporaries[innermost])
+            generator_leave_loop(vm, temporaries[innermost]);
+    }
+}
+
+static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *unwinding)
+{
+    const Routine *routine = frame->routine;
+    const Handler *handler = &routine->handlers[unwinding->site->handler];
+    Value *slot = frame->registers + routine->fixed_count + handler->depth;
+
+    frame_leave_loops(vm, frame, unwinding->site, handler->depth);
+    if (handler->wants_site)
+        *slot++ = small_int(unwinding->site - routine->sites);
+    *slot = unwinding->exception;
+    return routine->instructions + handler->position;
+}
+
+/* The handler's pc, or NULL once all the activation's frames are gone. */
+static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding *unwinding, const Instruction *origin)
+{
+    for (Frame *frame; (frame = vm->run.frame) != activation->base; unwinding->adds_entry = true, origin = NULL) {
+        unwinding->site = routine_site(frame->routine, frame->pc);
+        protect(vm, record_passage, unwinding);
+        if (unwinding->site->handler >= 0)
+            return enter_handler(vm, frame, unwinding);
+        frame_leave_loops(vm, frame, unwinding->site, 0);
+        if (origin)
+            frame->pc = origin;
+        if (frame->object)
+            frame_detach(vm, frame);
+        frame_unlink(vm, frame);
+    }
+    return NULL;
+}
+
+const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise, const Instruction *origin)
+{
+    Unwinding unwinding = {.exception = exception, .adds_entry = !is_reraise};
+    const Instruction *pc = unwind(vm, activation, &unwinding, origin);
+
+    if (!pc)
+        rethrow(vm, unwinding.exception);
+    return pc;
+}
+
+/* An activation that is not armed has no handlers. */
+static void abandon(Vm *vm, Cleanup *cleanup)
+{
+    Unwinding unwinding = {.exception = vm->run.raised, .adds_entry = true};
+
+    unwind(vm, (Activation *)cleanup, &unwinding, NULL);
+    vm->run.raised = unwinding.exception;
+}
+
+/* Where the innermost frame's calls go: past the nearest frame that is on the VM stack. */
+static Value *stack_top_of(const Vm *vm, const Activation *activation)
+{
+    for (Frame *frame = vm->run.frame; frame != activation->base; frame = frame->caller) {
+        if (!frame_is_generators(frame))
+            return frame->registers + frame->routine->register_count;
+    }
+    return activation->top;
+}
+
+static void continue_activation(Vm *vm, void *data)
+{
+    Activation *activation = data;
+    activation->result = interpret(vm, activation, vm->run.frame->pc);
+}
+
+static NOINLINE Value run_armed(Vm *vm, Activation *activation, Value exception)
+{
+    activation->armed = true;
+    do {
+        if (exception) {
+            vm->run.top = stack_top_of(vm, activation);
+
+            const Instruction *handler = activation_catch(vm, activation, exception, false, NULL);
+            vm->run.frame->pc = handler;
+        }
+        exception = protect(vm, continue_activation, activation);
+    } while (exception);
+    return activation->result;
+}
+
+Value activation_run(Vm *vm, Value *top, const Instruction *pc)
+{
+    Activation activation = {.base = vm->run.frame->caller, .top = top};
+
+    cleanup_push(vm, &activation.cleanup, abandon);
+    Value result = interpret(vm, &activation, pc);
+    cleanup_pop(vm, &activation.cleanup);
+    return LIKELY(result) ? result : run_armed(vm, &activation, EMPTY);
+}
+
+Value activation_throw(Vm *vm, Value exception)
+{
+    Activation activation = {.base = vm->run.frame->caller, .top = vm->run.top};
+    return run_armed(vm, &activation, exception);
+}

@@ -1,0 +1,180 @@
+/* Pushing and popping frames, and running them from C.
+ *
+ * Python calls don't recurse in C. A slow path that finds it must call a Python function pushes the frame and gives
+ * EMPTY in place of a result; its handler then enters vm->run.frame. */
+#pragma once
+
+#include "interp/generator.h"
+#include "lower/routine.h"
+#include "object/object.h"
+
+/* Frame.continuation: what becomes of the frame's result. */
+typedef enum Continuation {
+    CONTINUE_PLAIN,    /* it goes in the caller's register */
+    CONTINUE_IN_C,     /* it ends the activation */
+    CONTINUE_DISCARD,  /* a setter's */
+    CONTINUE_INIT,     /* it must be None; the instance, in the word under the frame, takes its place */
+    CONTINUE_OPERATOR, /* NotImplemented sends the caller's operation on to the other operand */
+    CONTINUE_FORK,     /* a generator's, resumed by the caller's Fork */
+    CONTINUE_RESUMER,  /* a generator's, resumed from C */
+} Continuation;
+
+/* One run of the interpreter, from a call in C until the frame that it pushed returns or yields.
+ *
+ * It starts with no protect(), so a raise passes through and the cleanup pops its frames. The first frame with a
+ * handler arms it: it then runs under protect() to its end. */
+typedef struct Activation {
+    Cleanup cleanup;
+    Frame *base; /* the frame under its first */
+    Value *top;  /* the VM stack as it found it */
+    bool armed;
+    Value result;
+} Activation;
+
+/* Runs vm->run.frame from pc. Gives the activation's result, or EMPTY, with pc saved, if it must be armed first. */
+Value interpret(Vm *vm, Activation *activation, const Instruction *pc);
+
+/* Runs the frame just pushed or resumed, from pc, with the VM stack having been at `top` before. */
+Value activation_run(Vm *vm, Value *top, const Instruction *pc);
+
+/* The same, starting by raising an exception at the frame's saved pc. */
+Value activation_throw(Vm *vm, Value exception);
+
+/* Finds a handler in the activation, popping frames and building the traceback, and gives its pc; else rethrows.
+ * A reraise adds no entry for the first frame, whose pc goes back to `origin` (if not NULL) as it ends. */
+const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise, const Instruction *origin);
+
+ALWAYS_INLINE Frame *frame_of_registers(const Value *registers)
+{
+    return (Frame *)registers - 1;
+}
+
+ALWAYS_INLINE bool frame_is_generators(const Frame *frame)
+{
+    return frame->continuation >= CONTINUE_FORK;
+}
+
+/* The limit leaves room for the largest frame. */
+ALWAYS_INLINE bool frame_has_room(const Vm *vm)
+{
+    return LIKELY(vm->run.depth_left > 0) && LIKELY(vm->run.top < vm->run.stack_limit);
+}
+
+NORETURN void raise_recursion_limit(Vm *vm);
+
+/* Empties the registers from `first` up to the temporaries, and perhaps a few more. */
+ALWAYS_INLINE void frame_clear_from(Frame *frame, const Routine *routine, size_t first)
+{
+    Value *at = frame->registers + first, *end = frame->registers + routine->fixed_count;
+
+    do {
+        at[0] = at[1] = at[2] = at[3] = EMPTY;
+        at += 4;
+        __asm__("" : "+r"(at)); /* or the compiler makes this a call to memset */
+    } while (at < end);
+}
+
+/* Makes a frame whose registers are filled in the innermost. Its pc is set by the first instruction that needs it. */
+ALWAYS_INLINE void frame_link(Vm *vm, Frame *frame, Frame *caller, Function *function, Routine *routine)
+{
+    frame->caller = caller;
+    frame->function = function;
+    frame->routine = routine;
+    frame->object = NULL;
+    vm->run.frame = frame;
+    vm->run.top = (Value *)((char *)frame + routine->frame_size);
+    vm->run.depth_left--;
+}
+
+/* Binds the arguments and pushes a frame, without running it. */
+Frame *frame_push(Vm *vm, Function *function, Value first, const Args *args, Continuation continuation);
+
+/* Hands the variables to the frame's object, which outlives it. Doesn't allocate. */
+void frame_detach(Vm *vm, Frame *frame);
+
+/* Closes the generators that the frame's for loops own, in temporaries from `first` on. Never raises. */
+void frame_leave_loops(Vm *vm, Frame *frame, const Site *site, int first);
+
+void frame_trace(Tracer *tracer, const Frame *frame);
+
+/* ---- Generators ---- */
+
+ALWAYS_INLINE void generator_link(Vm *vm, Generator *generator, Frame *caller)
+{
+    Frame *frame = generator_frame(generator);
+
+    generator->state = GENERATOR_RUNNING;
+    frame->caller = caller;
+    vm->run.frame = frame;
+    vm->run.depth_left--;
+}
+
+ALWAYS_INLINE void generator_unlink(Vm *vm, Generator *generator, GeneratorState state)
+{
+    Frame *frame = generator_frame(generator);
+
+    generator->state = state;
+    vm->run.frame = frame->caller;
+    vm->run.depth_left++;
+    frame->caller = NULL;
+    gc_touch(vm, generator);
+}
+
+/* Pops the innermost frame, of either kind, which has ended and been detached. */
+ALWAYS_INLINE void frame_unlink(Vm *vm, Frame *frame)
+{
+    if (frame_is_generators(frame)) {
+        gc_cancel_finalizer(frame_generator(frame));
+        generator_unlink(vm, frame_generator(frame), GENERATOR_FINISHED);
+    } else {
+        vm->run.frame = frame->caller;
+        vm->run.top = (Value *)frame - (frame->continuation == CONTINUE_INIT);
+        vm->run.depth_left++;
+    }
+}
+
+/* Gives the suspended instruction its result, and gives the instruction after it. */
+ALWAYS_INLINE const Instruction *generator_deliver(Generator *generator, Value value)
+{
+    Frame *frame = generator_frame(generator);
+
+    frame->registers[frame->pc->a] = value;
+    return frame->pc + 1;
+}
+
+/* Moves the innermost frame, which is at its MAKE_GENERATOR, into a new generator. The frame is still to be popped. */
+Value generator_create(Vm *vm, const Frame *frame);
+
+/* Closes it if it is a generator that a loop owns. Never raises. */
+void generator_leave_loop(Vm *vm, Value iterator);
+
+/* ---- The exception being handled ----
+ *
+ * A frame's `handling` register holds its own, or EMPTY, and the next one what vm->run.handled was outside the frame. */
+
+ALWAYS_INLINE void handling_resume(Vm *vm, Frame *frame)
+{
+    Value *own = &frame->registers[frame->routine->handling];
+
+    if (own[0]) {
+        own[1] = vm->run.handled;
+        vm->run.handled = own[0];
+    }
+}
+
+ALWAYS_INLINE void handling_pause(Vm *vm, Frame *frame)
+{
+    Value *own = &frame->registers[frame->routine->handling];
+
+    if (own[0]) {
+        vm->run.handled = own[1];
+        own[1] = EMPTY;
+    }
+}
+
+ALWAYS_INLINE void handling_set(Vm *vm, Frame *frame, Value exception)
+{
+    handling_pause(vm, frame);
+    frame->registers[frame->routine->handling] = exception;
+    handling_resume(vm, frame);
+}

@@ -1,0 +1,257 @@
+/* Frames: the VM stack, what the collector sees of it, and frame objects.
+ *
+ * Words of the VM stack between frames (a native's arguments, an instance being initialised) are scanned
+ * conservatively. */
+#include "interp/call.h"
+
+#include "object/bytes.h"
+#include "os/os.h"
+
+enum {
+    VM_STACK_SIZE = 256 << 20,     /* address space; a page costs memory once it is used */
+    MIN_VM_STACK_SIZE = 4 << 20,
+    VM_STACK_RESERVE = 1 << 20,    /* past the limit: the largest frame, and a helper's operands above it */
+};
+
+bool execution_start(Vm *vm)
+{
+    for (size_t size = VM_STACK_SIZE; size >= MIN_VM_STACK_SIZE; size /= 4) {
+        char *stack = os_allocate(size, 0);
+
+        if (stack) {
+            vm->run.top = vm->run.stack_base = (Value *)stack;
+            vm->run.stack_limit = (Value *)(stack + size - VM_STACK_RESERVE);
+            return true;
+        }
+    }
+    return false;
+}
+
+void execution_end(Vm *vm)
+{
+    if (vm->run.stack_base)
+        os_release(vm->run.stack_base, (size_t)((char *)vm->run.stack_limit - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
+    vm->run.top = vm->run.stack_base = vm->run.stack_limit = NULL;
+}
+
+/* ---- Tracing ---- */
+
+static void trace_variables(Tracer *tracer, const Frame *frame)
+{
+    trace_pointer(tracer, frame->function);
+    trace_pointer(tracer, frame->routine);
+    trace_values(tracer, frame->registers, frame->routine->fixed_count);
+}
+
+void frame_trace(Tracer *tracer, const Frame *frame)
+{
+    const Routine *routine = frame->routine;
+    const Value *temporaries = frame->registers + routine->fixed_count;
+    uint32_t live = routine_site(routine, frame->pc)->live;
+
+    trace_variables(tracer, frame);
+    trace_pointer(tracer, frame->object);
+    for (uint32_t rest = live & ~(1U << LAST_LIVE_BIT); rest; rest &= rest - 1)
+        trace_value(tracer, temporaries[__builtin_ctz(rest)]);
+    if (live >> LAST_LIVE_BIT) {
+        for (const Value *at = temporaries + LAST_LIVE_BIT; at < frame->registers + routine->register_count; at++)
+            trace_conservatively(tracer, *at);
+    }
+}
+
+static void trace_gap(Tracer *tracer, const Value *from, const Value *to)
+{
+    for (; from < to; from++)
+        trace_conservatively(tracer, *from);
+}
+
+void trace_execution(Tracer *tracer, const Execution *run)
+{
+    const Value *gap_end = run->top;
+
+    for (const Frame *frame = run->frame; frame; frame = frame->caller) {
+        frame_trace(tracer, frame);
+        if (frame_is_generators(frame)) {
+            trace_pointer(tracer, frame_generator(frame));
+        } else {
+            trace_gap(tracer, frame->registers + frame->routine->register_count, gap_end);
+            gap_end = (const Value *)frame;
+        }
+    }
+    trace_gap(tracer, run->stack_base, gap_end);
+}
+
+void frame_object_trace(Tracer *tracer, Object *object)
+{
+    const FrameObject *self = (FrameObject *)object;
+
+    if (self->finished)
+        trace_variables(tracer, self->frame);
+}
+
+/* ---- Frame objects ---- */
+
+static size_t detached_size(const Frame *frame)
+{
+    return sizeof(Frame) + frame->routine->fixed_count * sizeof(Value);
+}
+
+FrameObject *frame_object(Vm *vm, Frame *frame)
+{
+    if (frame->object)
+        return frame->object;
+
+    FrameObject *object = object_new_sized(vm, type_from_spec(vm, &frame_spec), sizeof(FrameObject) + detached_size(frame));
+    object->frame = frame;
+    object->traces_lines = true;
+    frame->object = object;
+    if (frame_is_generators(frame)) {
+        gc_init(object->generator, to_value(frame_generator(frame)));
+        gc_touch(vm, frame_generator(frame));
+    }
+    return object;
+}
+
+FrameObject *frame_object_back(Vm *vm, FrameObject *object)
+{
+    if (object->finished)
+        return object->back;
+    return object->frame->caller ? frame_object(vm, object->frame->caller) : NULL;
+}
+
+void frame_detach(Vm *vm, Frame *frame)
+{
+    FrameObject *object = frame->object;
+
+    object->frame = memcpy(object + 1, frame, detached_size(frame));
+    object->frame->caller = NULL;
+    object->finished = true;
+    gc_init(object->generator, EMPTY);
+    gc_init(object->back, frame->caller && !frame_is_generators(frame) ? frame->caller->object : NULL);
+    gc_touch(vm, object);
+    frame->object = NULL;
+}
+
+void frame_object_clear(FrameObject *object)
+{
+    memset(object->frame->registers, 0, object->frame->routine->fixed_count * sizeof(Value));
+}
+
+/* ---- Looking into a frame ---- */
+
+Code *frame_code(const Frame *frame)
+{
+    return frame->routine->code;
+}
+
+int frame_offset(const Frame *frame)
+{
+    return routine_site(frame->routine, frame->pc)->offset;
+}
+
+int frame_line(const Frame *frame)
+{
+    return code_line_at(frame_code(frame), frame_offset(frame));
+}
+
+Value frame_namespace(const Frame *frame)
+{
+    return frame->routine->has_namespace ? frame->registers[frame->routine->namespace] : EMPTY;
+}
+
+static int variable_kind(const Frame *frame, size_t index)
+{
+    return (uint8_t)frame_code(frame)->local_kinds->data[index];
+}
+
+static Cell *variable_cell(const Frame *frame, size_t index)
+{
+    Value content = frame->registers[index];
+    return variable_kind(frame, index) & (LOCAL_CELL | LOCAL_FREE) && content && is_cell(content) ? as_cell(content) : NULL;
+}
+
+Value frame_get_variable(const Frame *frame, size_t index)
+{
+    const Cell *cell = variable_cell(frame, index);
+    return cell ? cell->contents : frame->registers[index];
+}
+
+void frame_set_variable(Vm *vm, FrameObject *object, size_t index, Value value)
+{
+    Cell *cell = variable_cell(object->frame, index);
+
+    if (cell) {
+        gc_set(vm, cell, contents, value);
+        return;
+    }
+    object->frame->registers[index] = value;
+    gc_touch(vm, object->generator ? object->generator : to_value(object));
+}
+
+/* Outside a function, only a comprehension's variables live in registers. */
+static bool has_hidden_variables(const Frame *frame)
+{
+    for (size_t i = 0; i < frame_code(frame)->local_names->len; i++) {
+        if (variable_kind(frame, i) & LOCAL_HIDDEN && frame_get_variable(frame, i))
+            return true;
+    }
+    return false;
+}
+
+Value frame_locals(Vm *vm, Frame *frame)
+{
+    const Tuple *names = frame_code(frame)->local_names;
+    Value namespace = frame_namespace(frame);
+
+    if (namespace && !has_hidden_variables(frame))
+        return namespace;
+
+    Dict *snapshot = dict_new(vm);
+    if (namespace)
+        dict_update(vm, snapshot, namespace);
+    for (size_t i = 0; i < names->len; i++) {
+        Value value = frame_get_variable(frame, i);
+        if (value)
+            dict_set(vm, snapshot, names->items[i], value);
+    }
+    if (frame->object && frame->object->extra_locals)
+        dict_update(vm, snapshot, to_value(frame->object->extra_locals));
+    return to_value(snapshot);
+}
+
+Dict *current_globals(Vm *vm)
+{
+    return vm->run.frame ? vm->run.frame->function->globals : NULL;
+}
+
+static Value enclosing_class(Vm *vm, const Frame *frame)
+{
+    const Code *code = frame_code(frame);
+
+    for (size_t i = code->local_names->len - code->free_count; i < code->local_names->len; i++) {
+        if (code->local_names->items[i] != to_value(NAME("__class__")))
+            continue;
+
+        Value class = frame_get_variable(frame, i);
+        if (!class)
+            raise_error(vm, EXC_RuntimeError, "super(): empty __class__ cell");
+        if (!is_type(class))
+            raise_error(vm, EXC_RuntimeError, "super(): __class__ is not a type (%T)", class);
+        return class;
+    }
+    raise_error(vm, EXC_RuntimeError, "super(): __class__ cell not found");
+}
+
+void current_super_arguments(Vm *vm, Value *class, Value *instance)
+{
+    const Frame *frame = vm->run.frame;
+
+    if (!frame)
+        raise_error(vm, EXC_RuntimeError, "super(): no current frame");
+    if (frame_code(frame)->argument_count == 0)
+        raise_error(vm, EXC_RuntimeError, "super(): no arguments");
+    *instance = frame_get_variable(frame, 0);
+    if (!*instance)
+        raise_error(vm, EXC_RuntimeError, "super(): arg[0] deleted");
+    *class = enclosing_class(vm, frame);
+}

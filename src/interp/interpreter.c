@@ -1,0 +1,82 @@
+/* The interpreter: one function, made of the handlers in handlers/, dispatched by computed goto.
+ *
+ * Its whole state is `pc` and `reg`, the running frame's registers. A handler saves the pc before anything that may
+ * raise, allocate or call: the site at that pc says which handler catches, and which temporaries the collector keeps. */
+#include "interp/fast_paths.h"
+
+#define FRAME frame_of_registers(reg)
+#define SAVE_PC() (FRAME->pc = pc)
+
+#define HANDLER(name) handle_##name:
+#define DISPATCH() goto *handlers[pc->op] /* NOLINT(bugprone-macro-parentheses) */
+
+#define ADVANCE(bytes)                         \
+    do {                                       \
+        pc = instruction_after(pc, (bytes));   \
+        DISPATCH();                            \
+    } while (0)
+
+#define NEXT(name) ADVANCE(SIZE_OF_##name)
+#define LISTED_SIZE(name) (SIZE_OF_##name + register_list_size(pc->c))
+#define LIST(name) ((const Register *)instruction_after(pc, SIZE_OF_##name))
+
+/* Ends a handler with a = value. */
+#define PRODUCE(name, value)     \
+    do {                         \
+        reg[pc->a] = (value);    \
+        NEXT(name);              \
+    } while (0)
+
+/* Ends a handler by running the frame that a slow path pushed. */
+#define ENTER_PUSHED(size)       \
+    do {                         \
+        onward = (size);         \
+        goto enter_pushed_frame; \
+    } while (0)
+
+/* Ends a handler with a slow path that gives a result or pushes a frame. */
+#define FINISH_SIZED(size, slow_path)  \
+    do {                               \
+        SAVE_PC();                     \
+        Value outcome = (slow_path);   \
+        if (!outcome)                  \
+            ENTER_PUSHED(size);        \
+        reg[pc->a] = outcome;          \
+        ADVANCE(size);                 \
+    } while (0)
+
+#define FINISH(name, slow_path) FINISH_SIZED(SIZE_OF_##name, slow_path)
+
+/* A safe point, before the instruction has done anything. */
+#define POLL()                       \
+    do {                             \
+        if (vm_poll_requested(vm)) { \
+            SAVE_PC();               \
+            vm_handle_poll(vm);      \
+        }                            \
+    } while (0)
+
+/* NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity) */
+Value interpret(Vm *vm, Activation *activation, const Instruction *pc)
+{
+    static const void *const handlers[] = {
+#define X(name, extension) &&handle_##name,
+        OPCODES(X)
+#undef X
+    };
+    Value *reg = vm->run.frame->registers;
+    Value returned; /* for leave_frame */
+    size_t onward;  /* for enter_pushed_frame */
+
+    DISPATCH();
+
+#include "interp/handlers/arithmetic.inc"
+#include "interp/handlers/attributes.inc"
+#include "interp/handlers/branches.inc"
+#include "interp/handlers/calls.inc"
+#include "interp/handlers/containers.inc"
+#include "interp/handlers/exceptions.inc"
+#include "interp/handlers/generators.inc"
+#include "interp/handlers/loops.inc"
+#include "interp/handlers/variables.inc"
+}

@@ -1,0 +1,70 @@
+/* The control-flow graph that lowering works from.
+ *
+ * Decoding turns bytecode into steps: one operation each, with checked operands, and with jumps and handlers as step
+ * numbers. Verifying finds the stack depth and what is known of each variable and stack slot wherever paths meet. */
+#pragma once
+
+#include "bytecode/code.h"
+#include "bytecode/python313.h"
+
+enum { NO_STEP = -1, NO_HANDLER = -1 };
+
+/* Variables, stack slots and a few spares must fit in a Register. */
+enum { MAX_VARIABLES = 48000, MAX_STACK_DEPTH = 8000 };
+
+/* What may be true of a variable or stack slot. Paths meet by `or`. */
+enum {
+    FACT_MAYBE_EMPTY = 1 << 0,
+    FACT_OWNED_BY_LOOP = 1 << 1, /* an iterator straight from a call, which only a for loop has seen */
+};
+
+typedef struct Facts {
+    int depth;
+    uint8_t *of; /* the variables, then the stack */
+} Facts;
+
+typedef struct Step {
+    uint8_t opcode;
+    bool is_target; /* of a jump or a handler */
+    bool is_queued;
+    int argument;
+    int offset;
+    int target;  /* or NO_STEP */
+    int handler; /* or NO_HANDLER, as it always is for a step that can't raise */
+    Facts entry; /* at a target that can be reached; else `of` is NULL */
+} Step;
+
+typedef struct FlowHandler {
+    int target, depth;
+    bool wants_site;
+} FlowHandler;
+
+typedef struct Flow {
+    Vm *vm;
+    Code *code;
+    int variable_count;
+    int max_depth;
+    VECTOR(Step) steps;
+    VECTOR(FlowHandler) handlers;
+} Flow;
+
+/* What a step does to the stack when it goes on to the next one. */
+typedef struct Effect {
+    int pops, pushes;
+    int keeps; /* slots under the popped ones that it reads too */
+    int peek;  /* and one more, this far under the popped ones; or 0 */
+} Effect;
+
+void flow_decode(Flow *flow);
+void flow_verify(Flow *flow);
+
+Effect step_effect(const Step *step);
+bool step_falls_through(const Step *step);
+
+/* Whether a step is a GET_ITER that takes a call's result straight into a loop. */
+bool step_starts_owned_loop(const Flow *flow, const Step *step);
+
+/* Moves the facts past a step that has been verified. */
+void facts_advance(const Flow *flow, Facts *facts, const Step *step);
+
+NORETURN void flow_refuse(const Flow *flow, int offset, const char *reason);

@@ -1,0 +1,156 @@
+/* Lowering from end to end: decode, verify, translate each block that can be reached, and build the routine. */
+#include "lower/translate.h"
+
+#include "object/object.h"
+
+static bool uses_namespace(const Step *step)
+{
+    switch (step->opcode) {
+    case BC_LOAD_NAME:
+    case BC_STORE_NAME:
+    case BC_DELETE_NAME:
+    case BC_LOAD_LOCALS:
+    case BC_SETUP_ANNOTATIONS:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Finds which of the special registers the code needs, and numbers them. */
+static void plan_registers(Emitter *emitter)
+{
+    const Flow *flow = emitter->flow;
+
+    emitter->has_namespace = !(flow->code->flags & CODE_OPTIMIZED);
+    for (const Step *step = flow->steps.items; step < flow->steps.items + flow->steps.len; step++) {
+        emitter->has_namespace |= uses_namespace(step);
+        emitter->handles |= step->opcode == BC_PUSH_EXC_INFO || step->opcode == BC_POP_EXCEPT;
+        emitter->delegates |= step->opcode == BC_SEND;
+        /* What is thrown in at a yield comes from C, which is ready to catch. */
+        emitter->catches |= step->handler != NO_HANDLER && step->opcode != BC_YIELD_VALUE;
+    }
+    emitter->namespace = flow->variable_count;
+    emitter->handling = emitter->namespace + emitter->has_namespace;
+    emitter->fixed_count = emitter->handling + 2 * emitter->handles;
+    emitter->register_count = emitter->fixed_count;
+}
+
+static void allocate_tables(Emitter *emitter)
+{
+    Vm *vm = emitter->vm;
+    const Flow *flow = emitter->flow;
+    size_t slots = (size_t)flow->max_depth + 2; /* a translation may push an operand of its own */
+
+    emitter->stack = heap_payload(vm, slots * sizeof(Operand));
+    emitter->uses = heap_payload(vm, (emitter->fixed_count + 2 * slots + 1) * sizeof(int));
+    emitter->facts.of = heap_payload(vm, flow->variable_count + slots);
+    emitter->position_of = heap_payload(vm, flow->steps.len * sizeof(uint32_t));
+}
+
+/* Translates from a target up to the next, and gives the step after the last one taken. */
+static const Step *translate_block(Emitter *emitter, const Step *first)
+{
+    const Flow *flow = emitter->flow;
+
+    stack_reset(emitter, first->entry.depth);
+    emitter->facts.depth = first->entry.depth;
+    memcpy(emitter->facts.of, first->entry.of, (size_t)flow->variable_count + first->entry.depth);
+    emitter->position_of[first - flow->steps.items] = emitter->words.len;
+
+    for (emitter->step = first;; take_step(emitter)) {
+        emitter->site_step = emitter->step;
+        if (emitter->step->handler != NO_HANDLER)
+            stack_settle(emitter, flow->handlers.items[emitter->step->handler].depth);
+        emitter->taken = emitter->live;
+        translate_step(emitter);
+        if (!step_falls_through(emitter->step))
+            break;
+        if (emitter->step[1].is_target) {
+            stack_settle(emitter, emitter->depth);
+            break;
+        }
+    }
+    return emitter->step + 1;
+}
+
+static void translate_all(Emitter *emitter)
+{
+    const Flow *flow = emitter->flow;
+    const Step *step = flow->steps.items, *end = step + flow->steps.len;
+    Step start = {.handler = NO_HANDLER};
+
+    emitter->site_step = &start;
+    if (!(flow->code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR)))
+        emit_arm(emitter, false);
+    while (step < end)
+        step = step->entry.of ? translate_block(emitter, step) : step + 1;
+
+    for (const Patch *patch = emitter->patches.items; patch < emitter->patches.items + emitter->patches.len; patch++) {
+        int64_t words = (int64_t)emitter->position_of[patch->target] - patch->position;
+        EXTENSION(&emitter->words.items[patch->position], Branch)->distance = (int32_t)(words * (int)sizeof(Instruction));
+    }
+}
+
+static const Handler *build_handlers(const Emitter *emitter)
+{
+    const Flow *flow = emitter->flow;
+    Handler *handlers = flow->handlers.len ? heap_payload(emitter->vm, flow->handlers.len * sizeof(Handler)) : NULL;
+
+    for (size_t i = 0; i < flow->handlers.len; i++) {
+        const FlowHandler *handler = &flow->handlers.items[i];
+        handlers[i] = (Handler){emitter->position_of[handler->target], handler->depth, handler->wants_site};
+    }
+    return handlers;
+}
+
+static Routine *build_routine(const Emitter *emitter, Dict *globals)
+{
+    Vm *vm = emitter->vm;
+    Code *code = emitter->flow->code;
+    size_t code_size = emitter->words.len * sizeof(Instruction), sites_size = emitter->sites.len * sizeof(Site);
+    const Site *sites = memcpy(heap_payload(vm, sites_size), emitter->sites.items, sites_size);
+    const Handler *handlers = build_handlers(emitter);
+    Routine *routine = object_new_sized(vm, type_from_spec(vm, &routine_spec), sizeof(Routine) + code_size);
+    bool is_simple = code_parameter_count(code) == code->argument_count && !emitter->has_namespace;
+
+    gc_init(routine->code, code);
+    gc_init(routine->globals, globals);
+    gc_init(routine->sites, sites);
+    gc_init(routine->handlers, handlers);
+    routine->site_count = emitter->sites.len;
+    routine->word_count = emitter->words.len;
+    routine->simple_count = is_simple ? code->argument_count : NO_SIMPLE_CALL;
+    routine->fixed_count = emitter->fixed_count;
+    routine->register_count = emitter->register_count;
+    routine->frame_size = sizeof(Frame) + emitter->register_count * sizeof(Value);
+    routine->namespace = emitter->namespace;
+    routine->handling = emitter->handling;
+    routine->has_namespace = emitter->has_namespace;
+    routine->handles = emitter->handles;
+    routine->catches = emitter->catches;
+    routine->delegates = emitter->delegates;
+    memcpy(routine->instructions, emitter->words.items, code_size);
+    return routine;
+}
+
+Routine *routine_lower(Vm *vm, Code *code, Dict *globals)
+{
+    Flow flow = {.vm = vm, .code = code};
+    Emitter emitter = {.vm = vm, .flow = &flow};
+
+    code_load(vm, code);
+    flow_decode(&flow);
+    flow_verify(&flow);
+    plan_registers(&emitter);
+    allocate_tables(&emitter);
+    translate_all(&emitter);
+    if (emitter.words.len > INT32_MAX / sizeof(Instruction))
+        flow_refuse(&flow, 0, "the code is too long");
+    return build_routine(&emitter, globals);
+}
+
+void code_verify(Vm *vm, Code *code)
+{
+    routine_lower(vm, code, NULL);
+}

@@ -1,0 +1,103 @@
+/* Routines as heap objects: their sites, their copies for other globals, and what their caches keep alive.
+ *
+ * Constants and names in the instructions belong to the code object, which the routine keeps. */
+#include "lower/routine.h"
+
+Field cold_cell = EMPTY;
+
+size_t opcode_size(Opcode op)
+{
+    static const uint8_t sizes[] = {
+#define X(name, extension) SIZE_OF_##name,
+        OPCODES(X)
+#undef X
+    };
+    return sizes[op];
+}
+
+size_t instruction_size(const Instruction *pc)
+{
+    switch (pc->op) {
+    case OP_BUILD_TUPLE:
+    case OP_BUILD_LIST:
+    case OP_UNPACK:
+    case OP_CALL_LISTED:
+    case OP_MAKE_FUNCTION:
+    case OP_HELPER:
+        return opcode_size(pc->op) + register_list_size(pc->c);
+    default:
+        return opcode_size(pc->op);
+    }
+}
+
+#define FOR_EACH_INSTRUCTION(pc, routine)                                                                       \
+    for (const Instruction *pc = (routine)->instructions; pc < (routine)->instructions + (routine)->word_count; \
+         pc = instruction_after(pc, (ptrdiff_t)instruction_size(pc)))
+
+static GlobalCache *global_cache_of(const Instruction *pc)
+{
+    bool has_one = (pc->op >= OP_GET_GLOBAL && pc->op <= OP_SET_NAME) || pc->op == OP_MAKE_FUNCTION;
+    return has_one ? EXTENSION(pc, GlobalCache) : NULL;
+}
+
+const Site *routine_site(const Routine *routine, const Instruction *pc)
+{
+    size_t position = (size_t)(pc - routine->instructions);
+    const Site *site = routine->sites;
+
+    for (size_t count = routine->site_count; count > 1; count -= count / 2) {
+        if (site[count / 2].position <= position)
+            site += count / 2;
+    }
+    return site;
+}
+
+static Routine *routine_copy(Vm *vm, const Routine *original, Dict *globals)
+{
+    size_t size = sizeof(Routine) + original->word_count * sizeof(Instruction);
+    Routine *copy = object_new_sized(vm, shape_of(original)->type, size);
+
+    memcpy((char *)copy + sizeof(Object), (const char *)original + sizeof(Object), size - sizeof(Object));
+    gc_init(copy->globals, globals);
+    FOR_EACH_INSTRUCTION(pc, copy) {
+        GlobalCache *cache = global_cache_of(pc);
+        if (cache)
+            cache->cell = &cold_cell;
+    }
+    return copy;
+}
+
+Routine *routine_for(Vm *vm, Code *code, Dict *globals)
+{
+    Routine *routine = code->routine;
+
+    if (routine && routine->globals == globals)
+        return routine;
+    routine = routine ? routine_copy(vm, routine, globals) : routine_lower(vm, code, globals);
+    gc_set(vm, code, routine, routine);
+    return routine;
+}
+
+static void routine_trace(Tracer *tracer, Object *object)
+{
+    FOR_EACH_INSTRUCTION(pc, (Routine *)object) {
+        const GlobalCache *cache = global_cache_of(pc);
+
+        if (cache && cache->cell != &cold_cell) {
+            trace_pointer(tracer, cache->cell);
+        } else if (pc->op == OP_GET_ATTR_MODULE || pc->op == OP_GET_METHOD_MODULE) {
+            trace_value(tracer, EXTENSION(pc, AttributeCache)->module);
+            trace_pointer(tracer, EXTENSION(pc, AttributeCache)->first.slot);
+        } else if (pc->op == OP_CALL_LISTED) {
+            trace_pointer(tracer, EXTENSION(pc, KeywordCache)->code);
+        }
+    }
+}
+
+const TypeSpec routine_spec = {
+    .name = "routine",
+    .size = sizeof(Routine),
+    .flags = TYPE_VARIABLE_SIZE,
+    .traced = TRACED(Routine, code, handlers),
+    .trace = routine_trace,
+};

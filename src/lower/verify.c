@@ -1,0 +1,218 @@
+/* Follows every path through the steps, and refuses code whose stack could go wrong.
+ *
+ * After this, the stack has one depth at each step, and EMPTY reaches only the steps that expect it. The types of
+ * values are left to the handlers. */
+#include "lower/flow.h"
+
+typedef struct Verifier {
+    Flow *flow;
+    VECTOR(int) queue;
+    Facts facts;
+} Verifier;
+
+bool step_starts_owned_loop(const Flow *flow, const Step *step)
+{
+    if (step->opcode != BC_GET_ITER || step->is_target || step + 1 == flow->steps.items + flow->steps.len)
+        return false;
+    return (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW) && step[1].opcode == BC_FOR_ITER;
+}
+
+static bool may_push_empty_last(const Step *step)
+{
+    bool loads_callable = step->opcode == BC_LOAD_GLOBAL || step->opcode == BC_LOAD_ATTR || step->opcode == BC_LOAD_SUPER_ATTR;
+    return step->opcode == BC_PUSH_NULL || (loads_callable && step->argument & 1);
+}
+
+void facts_advance(const Flow *flow, Facts *facts, const Step *step)
+{
+    uint8_t *top = facts->of + flow->variable_count + facts->depth, swapped;
+    Effect effect = step_effect(step);
+    int n = step->argument;
+
+    facts->depth += effect.pushes - effect.pops;
+    switch (step->opcode) {
+    case BC_COPY:
+        top[0] = top[-n] & FACT_MAYBE_EMPTY;
+        return;
+    case BC_SWAP:
+        swapped = top[-n];
+        top[-n] = top[-1];
+        top[-1] = swapped;
+        return;
+    case BC_LOAD_FAST_AND_CLEAR:
+        top[0] = facts->of[n];
+        facts->of[n] = FACT_MAYBE_EMPTY;
+        return;
+    case BC_STORE_FAST:
+        facts->of[n] = top[-1] & FACT_MAYBE_EMPTY;
+        return;
+    case BC_DELETE_FAST:
+        facts->of[n] = FACT_MAYBE_EMPTY;
+        return;
+    case BC_LOAD_FAST:
+    case BC_MAKE_CELL:
+        facts->of[n] = 0;
+        break;
+    case BC_COPY_FREE_VARS:
+        memset(facts->of + flow->variable_count - n, 0, n);
+        return;
+    }
+    top -= effect.pops;
+    for (int i = 0; i < effect.pushes; i++)
+        top[i] = 0;
+    if (may_push_empty_last(step))
+        top[effect.pushes - 1] = FACT_MAYBE_EMPTY;
+    else if (step_starts_owned_loop(flow, step))
+        top[0] = FACT_OWNED_BY_LOOP;
+}
+
+/* Whether the step can take EMPTY in the slot this far from the top, counting from 1. */
+static bool accepts_empty(const Step *step, int distance, Effect effect)
+{
+    switch (step->opcode) {
+    case BC_CALL:
+    case BC_CALL_KW:
+    case BC_CALL_FUNCTION_EX:
+        return distance == effect.pops - 1;
+    case BC_POP_TOP:
+    case BC_STORE_FAST:
+    case BC_COPY:
+    case BC_SWAP:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void check_operands(const Verifier *verifier, const Step *step)
+{
+    Flow *flow = verifier->flow;
+    int depth = verifier->facts.depth;
+    const uint8_t *top = verifier->facts.of + flow->variable_count + depth;
+    Effect effect = step_effect(step);
+
+    if (effect.pops + MAX(effect.keeps, effect.peek) > depth)
+        flow_refuse(flow, step->offset, "the stack underflows");
+    if (depth + effect.pushes - effect.pops > flow->code->stack_size || depth + effect.pushes > MAX_STACK_DEPTH)
+        flow_refuse(flow, step->offset, "the stack overflows");
+    flow->max_depth = MAX(flow->max_depth, depth + effect.pushes - effect.pops);
+
+    for (int distance = 1; distance <= effect.pops + effect.keeps; distance++) {
+        if (top[-distance] & FACT_MAYBE_EMPTY && !accepts_empty(step, distance, effect))
+            flow_refuse(flow, step->offset, "an operand may be NULL");
+    }
+    if (effect.peek && top[-effect.pops - effect.peek] & FACT_MAYBE_EMPTY && !accepts_empty(step, 0, effect))
+        flow_refuse(flow, step->offset, "an operand may be NULL");
+}
+
+/* Carries the present facts about the variables and `kept` slots to a target, where `fresh` values go on top. */
+static void reach(Verifier *verifier, const Step *from, int target, int kept, int fresh)
+{
+    Flow *flow = verifier->flow;
+    Step *step = &flow->steps.items[target];
+    size_t count = (size_t)flow->variable_count + kept;
+    bool changed = !step->entry.of;
+
+    if (changed)
+        step->entry = (Facts){kept + fresh, heap_payload(flow->vm, count + fresh + 1)};
+    else if (step->entry.depth != kept + fresh)
+        flow_refuse(flow, from->offset, "paths meet with different stack depths");
+    flow->max_depth = MAX(flow->max_depth, kept + fresh);
+
+    for (size_t i = 0; i < count; i++) {
+        changed |= (verifier->facts.of[i] & ~step->entry.of[i]) != 0;
+        step->entry.of[i] |= verifier->facts.of[i];
+    }
+    if (changed && !step->is_queued) {
+        step->is_queued = true;
+        vector_push(flow->vm, &verifier->queue, target);
+    }
+}
+
+static void reach_handler(Verifier *verifier, const Step *step)
+{
+    const FlowHandler *handler = &verifier->flow->handlers.items[step->handler];
+
+    if (handler->depth > verifier->facts.depth)
+        flow_refuse(verifier->flow, step->offset, "the stack is shallower than its handler expects");
+    reach(verifier, step, handler->target, handler->depth, 1 + handler->wants_site);
+}
+
+/* An iterator that has run out needs no closing. */
+static void reach_loop_exit(Verifier *verifier, const Step *step)
+{
+    uint8_t *iterator = &verifier->facts.of[verifier->flow->variable_count + verifier->facts.depth - 2];
+    uint8_t saved = *iterator;
+
+    *iterator = 0;
+    reach(verifier, step, step->target, verifier->facts.depth - 1, 0);
+    *iterator = saved;
+}
+
+static void follow(Verifier *verifier, Step *step)
+{
+    Flow *flow = verifier->flow;
+    Facts *facts = &verifier->facts;
+
+    step->is_queued = false;
+    facts->depth = step->entry.depth;
+    memcpy(facts->of, step->entry.of, (size_t)flow->variable_count + facts->depth);
+    do {
+        check_operands(verifier, step);
+        if (step->handler != NO_HANDLER)
+            reach_handler(verifier, step);
+        facts_advance(flow, facts, step);
+        if (step->opcode == BC_FOR_ITER)
+            reach_loop_exit(verifier, step);
+        else if (step->target != NO_STEP)
+            reach(verifier, step, step->target, facts->depth, 0);
+        if (!step_falls_through(step))
+            return;
+        if (++step == flow->steps.items + flow->steps.len)
+            flow_refuse(flow, step[-1].offset, "execution runs off the end");
+    } while (!step->is_target);
+    reach(verifier, step, (int)(step - flow->steps.items), facts->depth, 0);
+}
+
+/* A frame becomes a generator's once, before anything but cells has been set up; only then may it yield. */
+static void check_generator(const Flow *flow)
+{
+    bool suspends = flow->code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR);
+    const Step *first = flow->steps.items, *end = first + flow->steps.len, *step = first;
+
+    if (suspends) {
+        while (step < end - 1 && (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS))
+            step++;
+        if (step->opcode != BC_RETURN_GENERATOR)
+            flow_refuse(flow, step->offset, "a generator does not start with RETURN_GENERATOR");
+        for (step++; first < step; first++) {
+            if (first->is_target || first->handler != NO_HANDLER)
+                flow_refuse(flow, first->offset, "a jump or handler involves the generator's prologue");
+        }
+    }
+    for (; step < end; step++) {
+        if (step->opcode == BC_RETURN_GENERATOR || (step->opcode == BC_YIELD_VALUE && !suspends))
+            flow_refuse(flow, step->offset, "the frame can't be suspended here");
+    }
+}
+
+void flow_verify(Flow *flow)
+{
+    int parameter_count = code_parameter_count(flow->code);
+    size_t size = (size_t)flow->variable_count + MIN(MAX(flow->code->stack_size, 0), MAX_STACK_DEPTH) + 4;
+    Verifier verifier = {.flow = flow, .facts.of = heap_payload(flow->vm, size)};
+
+    if (parameter_count + flow->code->free_count > flow->variable_count)
+        flow_refuse(flow, 0, "there are more parameters than variables");
+    for (size_t i = 0; i < flow->handlers.len; i++) {
+        if (flow->handlers.items[i].depth + 1 + flow->handlers.items[i].wants_site > flow->code->stack_size)
+            flow_refuse(flow, 0, "a handler overflows the stack");
+    }
+    check_generator(flow);
+
+    memset(verifier.facts.of + parameter_count, FACT_MAYBE_EMPTY, flow->variable_count - parameter_count);
+    flow->steps.items[0].is_target = true;
+    reach(&verifier, flow->steps.items, 0, 0, 0);
+    while (verifier.queue.len > 0)
+        follow(&verifier, &flow->steps.items[verifier.queue.items[--verifier.queue.len]]);
+}
