@@ -1,0 +1,370 @@
+/* Making generators, and resuming them from C: send, throw, close, and delegation. */
+#include "interp/slow_paths.h"
+
+static Kind generator_kind(const Generator *generator)
+{
+    return generator->object.kind;
+}
+
+static const char *generator_noun(const Generator *generator)
+{
+    Kind kind = generator_kind(generator);
+    return kind == KIND_GENERATOR ? "generator" : kind == KIND_COROUTINE ? "coroutine" : "async generator";
+}
+
+static bool is_generator_or_coroutine(Value value)
+{
+    return has_exact_kind(value, KIND_GENERATOR) || has_exact_kind(value, KIND_COROUTINE);
+}
+
+/* The instruction that takes the frame's result from its caller's register, if it is the caller's next; else NULL. */
+static const Instruction *consumer_of(const Frame *frame)
+{
+    if (frame->continuation != CONTINUE_PLAIN)
+        return NULL;
+
+    const Instruction *next = instruction_after(frame->caller->pc, frame->onward);
+    return next->b == frame->result ? next : NULL;
+}
+
+/* Only a generator with a handler can tell that it was closed, and only a coroutine that is never awaited warns. */
+static void plan_finalization(Vm *vm, Generator *generator, const Frame *frame)
+{
+    const Instruction *consumer = consumer_of(frame);
+    const Routine *routine = frame->routine;
+
+    if (generator_kind(generator) == KIND_GENERATOR) {
+        generator->owned_by_loop = consumer && consumer->op == OP_GET_ITER && consumer->x;
+        if (routine->catches)
+            gc_register_finalizer(vm, generator);
+    } else if (generator_kind(generator) == KIND_COROUTINE) {
+        if (routine->catches || !consumer || consumer->op != OP_GET_AWAITABLE)
+            gc_register_finalizer(vm, generator);
+        if (UNLIKELY(vm->thread->coroutine_origin_depth))
+            coroutine_record_origin(vm, generator);
+    }
+}
+
+Value generator_create(Vm *vm, const Frame *frame)
+{
+    const Routine *routine = frame->routine;
+    int flags = routine->code->flags;
+    Kind kind = flags & CODE_COROUTINE ? KIND_COROUTINE : flags & CODE_ASYNC_GENERATOR ? KIND_ASYNC_GENERATOR : KIND_GENERATOR;
+    Generator *generator = heap_object(vm, kind, sizeof(Generator) + routine->frame_size);
+    Frame *moved = generator_frame(generator);
+
+    gc_init(generator->name, frame->function->name);
+    gc_init(generator->qualified_name, frame->function->qualified_name);
+    moved->pc = frame->pc;
+    moved->function = frame->function;
+    moved->routine = frame->routine;
+    moved->continuation = CONTINUE_RESUMER;
+    for (size_t i = 0; i < routine->fixed_count; i++) {
+        moved->registers[i] = frame->registers[i];
+        __asm__("" : "+r"(i)); /* or the compiler makes this a call to memcpy */
+    }
+    plan_finalization(vm, generator, frame);
+    return to_value(generator);
+}
+
+void generator_trace(Tracer *tracer, Object *object)
+{
+    const Generator *generator = (Generator *)object;
+
+    if (generator->state == GENERATOR_FINISHED)
+        trace_pointer(tracer, generator_frame(generator)->routine);
+    else
+        frame_trace(tracer, generator_frame(generator));
+}
+
+Value generator_delegate(const Generator *generator)
+{
+    const Frame *frame = generator_frame(generator);
+    return generator->state == GENERATOR_SUSPENDED && frame->pc->x & YIELD_DELEGATES ? frame->registers[frame->pc->c] : EMPTY;
+}
+
+/* ---- Resuming ---- */
+
+static void refuse_if_running(Vm *vm, const Generator *generator)
+{
+    if (UNLIKELY(generator->state == GENERATOR_RUNNING))
+        raise_error(vm, EXC_ValueError, "%s already executing", generator_noun(generator));
+}
+
+static void refuse_finished_coroutine(Vm *vm, const Generator *generator)
+{
+    if (generator_kind(generator) == KIND_COROUTINE)
+        raise_error(vm, EXC_RuntimeError, "cannot reuse already awaited coroutine");
+}
+
+ALWAYS_INLINE void link_from_c(Vm *vm, Generator *generator)
+{
+    stack_check(vm);
+    if (!frame_has_room(vm))
+        raise_recursion_limit(vm);
+    generator_frame(generator)->continuation = CONTINUE_RESUMER;
+    generator_link(vm, generator, vm->run.frame);
+}
+
+Resumed generator_send(Vm *vm, Generator *generator, Value value)
+{
+    if (UNLIKELY(generator->state != GENERATOR_SUSPENDED)) {
+        refuse_if_running(vm, generator);
+        if (generator->state == GENERATOR_FINISHED) {
+            refuse_finished_coroutine(vm, generator);
+            return (Resumed){NONE, true};
+        }
+        if (value != NONE)
+            raise_error(vm, EXC_TypeError, "can't send non-None value to a just-started %s", generator_noun(generator));
+    }
+    link_from_c(vm, generator);
+    value = activation_run(vm, vm->run.top, generator_deliver(generator, value));
+    return (Resumed){value, generator->state == GENERATOR_FINISHED};
+}
+
+static Resumed raise_inside(Vm *vm, Generator *generator, Value exception)
+{
+    Frame *frame = generator_frame(generator);
+    bool was_handling = frame->routine->handles && frame->registers[frame->routine->handling];
+
+    link_from_c(vm, generator);
+    if (was_handling) {
+        handling_resume(vm, frame);
+        exception_link_context(vm, exception);
+    }
+
+    Value value = activation_throw(vm, exception);
+    return (Resumed){value, generator->state == GENERATOR_FINISHED};
+}
+
+/* A throw or a close, on its way to the iterator that a generator delegates to. */
+typedef struct Forwarding {
+    Value delegate, exception;
+    bool closes, close_delegate;
+    Resumed outcome; /* no value if the delegate took no part */
+} Forwarding;
+
+static void find_close(Vm *vm, void *data)
+{
+    *(Value *)data = get_attr_optional(vm, *(Value *)data, NAME("close"));
+}
+
+static void forward_close(Vm *vm, Value delegate)
+{
+    if (is_generator_or_coroutine(delegate)) {
+        generator_close(vm, (Generator *)delegate);
+        return;
+    }
+
+    Value method = delegate, error = protect(vm, find_close, &method);
+    if (error)
+        report_unraisable(vm, error, NULL, delegate);
+    else if (method)
+        call(vm, method, NO_ARGS);
+}
+
+static void forward(Vm *vm, void *data)
+{
+    Forwarding *forwarding = data;
+    Value delegate = forwarding->delegate, method;
+
+    if (forwarding->closes)
+        forward_close(vm, delegate);
+    else if (is_generator_or_coroutine(delegate))
+        forwarding->outcome = generator_throw(vm, (Generator *)delegate, forwarding->exception, forwarding->close_delegate);
+    else if ((method = get_attr_optional(vm, delegate, NAME("throw"))))
+        forwarding->outcome.value = CALL(vm, method, forwarding->exception);
+}
+
+/* The generator counts as running meanwhile. Gives what the delegate raised, or EMPTY. */
+static Value forward_through(Vm *vm, Generator *generator, Forwarding *forwarding)
+{
+    link_from_c(vm, generator);
+
+    Value error = protect(vm, forward, forwarding);
+    generator_unlink(vm, generator, GENERATOR_SUSPENDED);
+    return error;
+}
+
+Resumed generator_throw(Vm *vm, Generator *generator, Value exception, bool close_delegate)
+{
+    Forwarding forwarding = {generator_delegate(generator), exception, .close_delegate = close_delegate};
+
+    refuse_if_running(vm, generator);
+    if (generator->state == GENERATOR_FINISHED) {
+        refuse_finished_coroutine(vm, generator);
+        rethrow(vm, exception);
+    }
+    if (!forwarding.delegate)
+        return raise_inside(vm, generator, exception);
+    forwarding.closes = close_delegate && exception_is(vm, exception, EXC_GeneratorExit);
+
+    Value error = forward_through(vm, generator, &forwarding);
+    if (error || !forwarding.outcome.value)
+        return raise_inside(vm, generator, error ? error : exception);
+    if (forwarding.outcome.returned)
+        return raise_inside(vm, generator, stop_iteration_new(vm, forwarding.outcome.value));
+    return forwarding.outcome;
+}
+
+/* ---- Closing ---- */
+
+void generator_discard(Vm *vm, Generator *generator)
+{
+    Frame *frame = generator_frame(generator);
+
+    generator->state = GENERATOR_FINISHED;
+    gc_cancel_finalizer(generator);
+    if (frame->object)
+        frame_detach(vm, frame);
+}
+
+typedef struct Closing {
+    Generator *generator;
+    Resumed outcome;
+} Closing;
+
+static void throw_exit(Vm *vm, void *data)
+{
+    Closing *closing = data;
+    closing->outcome = generator_throw(vm, closing->generator, exception_new(vm, EXC_GeneratorExit, NO_ARGS), true);
+}
+
+Value generator_close(Vm *vm, Generator *generator)
+{
+    Closing closing = {generator};
+
+    if (generator->state == GENERATOR_CREATED)
+        generator_discard(vm, generator);
+    if (generator->state == GENERATOR_FINISHED)
+        return NONE;
+
+    Value error = protect(vm, throw_exit, &closing);
+    if (error && !exception_is(vm, error, EXC_GeneratorExit))
+        rethrow(vm, error);
+    if (!error && !closing.outcome.returned)
+        raise_error(vm, EXC_RuntimeError, "%s ignored GeneratorExit", generator_noun(generator));
+    return error ? NONE : closing.outcome.value;
+}
+
+static void close_generator(Vm *vm, void *generator)
+{
+    generator_close(vm, generator);
+}
+
+/* Whether closing would run no code: it has no handler, and no loop or delegate that could hold another generator. */
+static bool closes_silently(const Generator *generator)
+{
+    const Frame *frame = generator_frame(generator);
+    const Site *site = routine_site(frame->routine, frame->pc);
+
+    for (uint32_t live = site->live & ~(1U << LAST_LIVE_BIT); live; live &= live - 1) {
+        Value held = frame->registers[frame->routine->fixed_count + __builtin_ctz(live)];
+        if (held && has_exact_kind(held, KIND_GENERATOR))
+            return false;
+    }
+    return site->handler < 0;
+}
+
+void generator_leave_loop(Vm *vm, Value iterator)
+{
+    Generator *generator = (Generator *)iterator;
+
+    if (!has_exact_kind(iterator, KIND_GENERATOR) || !generator->owned_by_loop ||
+        generator->state != GENERATOR_SUSPENDED || closes_silently(generator))
+        return;
+
+    Value error = protect(vm, close_generator, generator);
+    if (error)
+        report_unraisable(vm, error, NULL, iterator);
+}
+
+/* ---- Awaiting ---- */
+
+typedef struct Sending {
+    Value iterator, value;
+} Sending;
+
+static void send_by_method(Vm *vm, void *data)
+{
+    Sending *sending = data;
+    const Type *type = type_of(vm, sending->iterator);
+
+    if (sending->value != NONE || !type->slots.next)
+        sending->value = call_method(vm, sending->iterator, NAME("send"), ARGS(sending->value));
+    else /* by name, because the slot drops StopIteration's value */
+        sending->value = call_special(vm, sending->iterator, NAME("__next__"), NO_ARGS);
+}
+
+/* Iterators whose StopIteration never has a value. */
+static bool ends_plainly(Value iterator)
+{
+    return has_exact_kind(iterator, KIND_LIST_ITERATOR) || has_exact_kind(iterator, KIND_TUPLE_ITERATOR) ||
+           has_exact_kind(iterator, KIND_RANGE_ITERATOR);
+}
+
+Resumed iterator_send(Vm *vm, Value iterator, Value value)
+{
+    Sending sending = {iterator, value};
+    Resumed resumed;
+
+    if (is_generator_or_coroutine(iterator))
+        return generator_send(vm, (Generator *)iterator, value);
+    if (value == NONE && ends_plainly(iterator)) {
+        value = iter_next(vm, iterator);
+        return (Resumed){value ? value : NONE, !value};
+    }
+    if (async_generator_awaitable_send(vm, iterator, value, &resumed))
+        return resumed;
+
+    Value error = protect(vm, send_by_method, &sending);
+    if (error && !exception_is(vm, error, EXC_StopIteration))
+        rethrow(vm, error);
+    return error ? (Resumed){stop_iteration_value(error), true} : (Resumed){sending.value, false};
+}
+
+static bool is_awaited_directly(Value value)
+{
+    return has_exact_kind(value, KIND_COROUTINE) ||
+           (has_exact_kind(value, KIND_GENERATOR) && frame_code(generator_frame((Generator *)value))->flags & CODE_ITERABLE_COROUTINE);
+}
+
+Value get_awaitable(Vm *vm, Value value)
+{
+    UnarySlot *await = type_of(vm, value)->slots.await;
+
+    if (is_awaited_directly(value))
+        return value;
+    if (!await)
+        raise_error(vm, EXC_TypeError, "object %T can't be used in 'await' expression", value);
+
+    Value iterator = await(vm, value);
+    if (is_awaited_directly(iterator))
+        raise_error(vm, EXC_TypeError, "__await__() returned a coroutine");
+    if (!type_of(vm, iterator)->slots.next)
+        raise_error(vm, EXC_TypeError, "__await__() returned non-iterator of type '%T'", iterator);
+    return iterator;
+}
+
+Value awaitable_for(Vm *vm, Value value, int origin)
+{
+    if (origin && !is_awaited_directly(value) && !type_of(vm, value)->slots.await)
+        raise_error(vm, EXC_TypeError, "'async with' received an object from %s that does not implement __await__: %T",
+                    origin == 1 ? "__aenter__" : "__aexit__", value);
+    if (has_exact_kind(value, KIND_COROUTINE) && generator_delegate((Generator *)value))
+        raise_error(vm, EXC_RuntimeError, "coroutine is being awaited already");
+    return get_awaitable(vm, value);
+}
+
+Value get_async_iter(Vm *vm, Value iterable)
+{
+    UnarySlot *slot = type_of(vm, iterable)->slots.async_iter;
+
+    if (!slot)
+        raise_error(vm, EXC_TypeError, "'%T' object is not an async iterable", iterable);
+
+    Value iterator = slot(vm, iterable);
+    if (!type_of(vm, iterator)->slots.async_next)
+        raise_error(vm, EXC_TypeError, "aiter() returned not an async iterator of type '%T'", iterator);
+    return iterator;
+}

@@ -1,0 +1,17 @@
+/* Helpers: the operations that share the HELPER instruction. */
+#pragma once
+
+#include "interp/slow_paths.h"
+
+/* The inputs are the stack slots that the bytecode reads, deepest first; the outputs, the ones it pushes. */
+typedef struct Operands {
+    Frame *frame;
+    const Value *in;
+    size_t count; /* of inputs */
+    Value *out;
+    Value operand; /* the instruction's name, or its argument as an int */
+} Operands;
+
+#define X(name) void helper_##name(Vm *vm, const Operands *at);
+HELPERS(X)
+#undef X

@@ -1,0 +1,120 @@
+/* Helpers for with, except, yield from and async for. */
+#include "interp/helpers.h"
+
+static void enter(Vm *vm, const Operands *at, Str *enter_name, Str *exit_name, const char *adjective)
+{
+    Value manager = at->in[0], enter_method = lookup_special(vm, manager, enter_name);
+
+    if (!enter_method)
+        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol", manager, adjective);
+    at->out[0] = lookup_special(vm, manager, exit_name);
+    if (!at->out[0])
+        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol (missed %U method)", manager, adjective, exit_name);
+    at->out[1] = call(vm, enter_method, NO_ARGS);
+}
+
+void helper_enter_context(Vm *vm, const Operands *at)
+{
+    enter(vm, at, NAME("__enter__"), NAME("__exit__"), "");
+}
+
+void helper_enter_async_context(Vm *vm, const Operands *at)
+{
+    enter(vm, at, NAME("__aenter__"), NAME("__aexit__"), "asynchronous ");
+}
+
+static Exception *require_exception(Vm *vm, Value value)
+{
+    if (!is_exception(value))
+        raise_bad_operand(vm, "an exception", value);
+    return as_exception(value);
+}
+
+/* The inputs are __exit__, the site of the raise, what was being handled before, and the exception. */
+void helper_exit_context(Vm *vm, const Operands *at)
+{
+    const Exception *exception = require_exception(vm, at->in[3]);
+    at->out[0] = CALL(vm, at->in[0], to_value(type_of(vm, at->in[3])), at->in[3], to_value_or_none(exception->traceback));
+}
+
+/* The classes that an except clause names, all checked. */
+static Args caught_classes(Vm *vm, const Value *clause)
+{
+    Args classes = is_tuple(*clause) ? (Args){as_tuple(*clause)->items, as_tuple(*clause)->len} : (Args){clause, 1};
+
+    for (size_t i = 0; i < classes.count; i++) {
+        if (!is_exception_class(vm, classes.values[i]))
+            raise_error(vm, EXC_TypeError, "catching classes that do not inherit from BaseException is not allowed");
+    }
+    return classes;
+}
+
+void helper_match_exception(Vm *vm, const Operands *at)
+{
+    Args classes = caught_classes(vm, &at->in[1]);
+    bool matches = false;
+
+    for (size_t i = 0; i < classes.count && !matches; i++)
+        matches = type_is_subtype(type_of(vm, at->in[0]), as_type(classes.values[i]));
+    at->out[0] = bool_value(matches);
+}
+
+/* Leaves the rest, then the match, which becomes the exception being handled. */
+void helper_match_exception_group(Vm *vm, const Operands *at)
+{
+    Args classes = caught_classes(vm, &at->in[1]);
+
+    for (size_t i = 0; i < classes.count; i++) {
+        if (type_is_subtype(as_type(classes.values[i]), exception_type(vm, EXC_BaseExceptionGroup)))
+            raise_error(vm, EXC_TypeError, "catching ExceptionGroups with except* is not allowed. Use except instead.");
+    }
+    at->out[0] = at->out[1] = NONE;
+    if (at->in[0] == NONE)
+        return;
+    exception_group_match(vm, to_value(require_exception(vm, at->in[0])), at->in[1], &at->out[1], &at->out[0]);
+    if (is_exception(at->out[1]) && at->frame->routine->handles)
+        handling_set(vm, at->frame, at->out[1]);
+}
+
+void helper_yield_from_iterator(Vm *vm, const Operands *at)
+{
+    bool is_coroutine = has_exact_kind(at->in[0], KIND_COROUTINE);
+
+    if (is_coroutine && !(frame_code(at->frame)->flags & (CODE_COROUTINE | CODE_ITERABLE_COROUTINE)))
+        raise_error(vm, EXC_TypeError, "cannot 'yield from' a coroutine object in a non-coroutine generator");
+    at->out[0] = is_coroutine || has_exact_kind(at->in[0], KIND_GENERATOR) ? at->in[0] : get_iter(vm, at->in[0]);
+}
+
+void helper_async_iterator(Vm *vm, const Operands *at)
+{
+    UnarySlot *slot = type_of(vm, at->in[0])->slots.async_iter;
+
+    if (!slot)
+        raise_error(vm, EXC_TypeError, "'async for' requires an object with __aiter__ method, got %T", at->in[0]);
+    at->out[0] = slot(vm, at->in[0]);
+    if (!type_of(vm, at->out[0])->slots.async_next)
+        raise_error(vm, EXC_TypeError, "'async for' received an object from __aiter__ that does not implement __anext__: %T", at->out[0]);
+}
+
+static void make_awaitable(Vm *vm, void *data)
+{
+    *(Value *)data = get_awaitable(vm, *(Value *)data);
+}
+
+void helper_async_next(Vm *vm, const Operands *at)
+{
+    UnarySlot *slot = type_of(vm, at->in[0])->slots.async_next;
+
+    if (!slot)
+        raise_error(vm, EXC_TypeError, "'async for' requires an iterator with __anext__ method, got %T", at->in[0]);
+    at->out[0] = slot(vm, at->in[0]);
+    if (has_exact_kind(at->in[0], KIND_ASYNC_GENERATOR))
+        return;
+
+    Value cause = protect(vm, make_awaitable, &at->out[0]);
+    if (cause) {
+        Value error = exception_format(vm, EXC_TypeError, "'async for' received an invalid object from __anext__: %T", at->out[0]);
+        exception_set_cause(vm, error, cause);
+        rethrow(vm, error);
+    }
+}
