@@ -88,7 +88,11 @@ ALWAYS_INLINE bool has_general_step(Value iterator)
 {
     const uint64_t special = 1ULL << KIND_RANGE_ITERATOR | 1ULL << KIND_LIST_ITERATOR | 1ULL << KIND_TUPLE_ITERATOR | 1ULL << KIND_GENERATOR;
 
-    return is_object(iterator) && !(special >> (as_object(iterator)->kind & 63) & 1) && shape_of(iterator)->type->slots.next;
+    if (!is_object(iterator))
+        return false;
+
+    uint8_t kind = as_object(iterator)->kind;
+    return (kind & KIND_DERIVED || !(special >> kind & 1)) && shape_of(iterator)->type->slots.next;
 }
 
 /* Rewrites a loop's step to the form for this iterator. */
