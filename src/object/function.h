@@ -23,6 +23,9 @@ struct Function {
     Field type_parameters;
 };
 
+/* With the word for its attributes. */
+#define FUNCTION_SIZE (sizeof(Function) + sizeof(Value))
+
 typedef struct BoundMethod {
     Object object;
     Field function, self;

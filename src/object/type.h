@@ -162,6 +162,8 @@ struct Type {
     REF(struct Lookup) lookups;              /* type_lookup's cache, or NULL */
     uint32_t subclass_count, subclass_capacity;
     uint32_t lookup_count, lookup_mask;
+    Type *next_in_family; /* scratch for walks over subclasses */
+    bool in_family;
     uint32_t shape_count;
     unsigned flags;
     const TypeSpec *spec; /* its own, or that of the nearest native base */
