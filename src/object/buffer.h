@@ -6,7 +6,18 @@
 
 #include "object/type.h"
 
-enum { BUFFER_SIMPLE = 0, BUFFER_WRITABLE = 1, BUFFER_FULL_READ_ONLY = 0x11c }; /* as inspect.BufferFlags */
+/* As inspect.BufferFlags. */
+enum {
+    BUFFER_SIMPLE = 0,
+    BUFFER_WRITABLE = 1,
+    BUFFER_FORMAT = 4,
+    BUFFER_SHAPE = 8,
+    BUFFER_STRIDES = 0x10 | BUFFER_SHAPE,
+    BUFFER_C_CONTIGUOUS = 0x20 | BUFFER_STRIDES,
+    BUFFER_FORTRAN_CONTIGUOUS = 0x40 | BUFFER_STRIDES,
+    BUFFER_ANY_CONTIGUOUS = 0x80 | BUFFER_STRIDES,
+    BUFFER_FULL_READ_ONLY = 0x11c,
+};
 
 /* The exporter fills this in and counts one export. Zero item_size means one dimension of unsigned bytes. */
 struct Buffer {
@@ -26,6 +37,15 @@ bool has_buffer(Vm *vm, Value value);
 Span buffer_span(Vm *vm, Value value);
 Span buffer_writable_span(Vm *vm, Value value);
 
+/* The bytes of any buffer in C order, copied if they are not contiguous. */
+Span buffer_flat_span(Vm *vm, Value value);
+
+/* order is 'C', 'F' or 'A' for either. */
+bool buffer_is_contiguous(const Buffer *buffer, char order);
+char *buffer_item(const Buffer *buffer, size_t position, char order);
+void buffer_copy_out(const Buffer *buffer, char *out, char order);
+void buffer_copy_in(const Buffer *buffer, const char *in);
+
 void buffer_acquire(Vm *vm, Value exporter, Buffer *buffer, int flags);
 void buffer_release(Vm *vm, Value exporter, Buffer *buffer);
 
@@ -34,3 +54,6 @@ void buffer_require_no_exports(Vm *vm, const size_t *exports, const char *messag
 
 extern const TypeSpec memoryview_spec;
 Value memoryview_new(Vm *vm, Value exporter);
+Value memoryview_with_flags(Vm *vm, Value exporter, int flags); /* exporter.__buffer__(flags) */
+void memoryview_release(Vm *vm, Value view);
+Value memoryview_exporter(Value view); /* EMPTY once released */

@@ -37,6 +37,12 @@ void builder_add_text(Vm *vm, Builder *builder, const char *text);
 void builder_add_str(Vm *vm, Builder *builder, const Str *str);
 void builder_add_code_point(Vm *vm, Builder *builder, uint32_t code_point);
 void builder_add_format(Vm *vm, Builder *builder, const char *format, ...); /* as str_format */
+void builder_add_format_list(Vm *vm, Builder *builder, const char *format, va_list arguments);
+void builder_add_repeated(Vm *vm, Builder *builder, uint32_t code_point, size_t count);
 
+/* The shortest of \xhh, \uhhhh and \Uhhhhhhhh. */
+void builder_add_escape(Vm *vm, Builder *builder, uint32_t code_point);
+
+/* The str may take over the builder's memory, so start again before adding more. */
 Str *builder_to_str(Vm *vm, Builder *builder);
 Bytes *builder_to_bytes(Vm *vm, Builder *builder);

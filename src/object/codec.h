@@ -16,3 +16,6 @@ const char *str_to_os(Vm *vm, Str *str); /* ValueError for an embedded NUL */
 
 /* codecs.lookup */
 Value codec_lookup(Vm *vm, const char *encoding);
+
+/* The same, but LookupError unless the codec is between str and bytes. `alternative` is what the message suggests. */
+Value codec_lookup_text(Vm *vm, const char *encoding, const char *alternative);

@@ -32,3 +32,6 @@ void format_add_padded(Vm *vm, Builder *builder, const FormatSpec *spec, const c
  * locale. */
 void format_add_number(Vm *vm, Builder *builder, const FormatSpec *spec, const char *prefix, const char *text,
                        size_t size);
+
+/* Reads decimal digits of any script from UTF-8 text. -1 if there are none; ValueError past PTRDIFF_MAX. */
+ptrdiff_t format_read_count(Vm *vm, const char **cursor, const char *end);

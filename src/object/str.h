@@ -5,7 +5,13 @@
 
 #include "object/type.h"
 
-enum { STR_ASCII = 1 << 0, STR_INTERNED = 1 << 1 };
+enum {
+    STR_ASCII = 1 << 0,
+    STR_INTERNED = 1 << 1,
+    STR_INLINE = 1 << 2,   /* the text is in the object's own cell, with a NUL after it */
+    STR_APPENDED = 1 << 3, /* made by +=, so more of them may follow */
+    STR_GROWABLE = 1 << 4, /* the text opens an append buffer */
+};
 
 struct Str {
     Object object;
@@ -23,8 +29,20 @@ void strings_create(Vm *vm);
 
 /* The text must be valid; for bytes from outside, see object/codec.h. */
 Str *str_from_utf8(Vm *vm, const char *text, size_t size);
+Str *str_from_ascii(Vm *vm, const char *text, size_t size);
 Str *str_from_text(Vm *vm, const char *text);
 Str *str_from_code_point(Vm *vm, uint32_t code_point);
+
+/* A new str of `size` bytes and `length` code points, for the caller to write through str_storage. */
+Str *str_allocate(Vm *vm, size_t size, size_t length);
+
+ALWAYS_INLINE char *str_storage(Str *str)
+{
+    return (char *)str->data;
+}
+
+/* The same text, not as an instance of a subclass. */
+Str *str_exact(Vm *vm, Str *str);
 
 /* printf's %d %i %u %x %c (a code point) %s %.*s %p %g %%, with l, ll, z and t, widths and precisions, and:
  *     %U  a Str *         %S  str() of a Value       %R  repr() of a Value
@@ -86,3 +104,10 @@ Str *str_append(Vm *vm, Str *left, Str *right);
 Str *str_join(Vm *vm, Str *separator, const Value *items, size_t count);
 
 bool str_is_identifier(const Str *str);
+
+/* repr(), and what ascii() then does to any repr. */
+Str *str_repr(Vm *vm, Str *str);
+Str *str_escape_non_ascii(Vm *vm, Str *str);
+
+/* str[start:stop], by code point indexes that are in range. */
+Str *str_slice(Vm *vm, Str *str, size_t start, size_t stop);
