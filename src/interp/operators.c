@@ -40,7 +40,8 @@ static bool left_method_leads(Vm *vm, Value left, Value right)
 
     if (left_type->spec != &object_spec)
         return false;
-    return right_type == left_type || !is_object(right) || (right_type->spec == &object_spec && !type_is_subtype(right_type, left_type));
+    return right_type == left_type || !is_object(right) ||
+           (right_type->spec == &object_spec && !type_is_subtype(right_type, left_type));
 }
 
 Value operate(Vm *vm, int argument, Value left, Value right)
@@ -53,8 +54,10 @@ Value operate(Vm *vm, int argument, Value left, Value right)
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right))
         return to_value((in_place ? str_append : str_concat)(vm, as_str(left), as_str(right)));
     if (op == BINARY_POWER && is_small_float(left) && (is_small_float(right) || is_small_int(right)))
-        return double_power(vm, as_small_float(left), is_small_int(right) ? (double)as_small_int(right) : as_small_float(right));
-    if (is_class_instance(left) && !(in_place && shape_of(left)->type->slots.in_place[op]) && left_method_leads(vm, left, right) &&
+        return double_power(vm, as_small_float(left),
+                            is_small_int(right) ? (double)as_small_int(right) : as_small_float(right));
+    if (is_class_instance(left) && !(in_place && shape_of(left)->type->slots.in_place[op]) &&
+        left_method_leads(vm, left, right) &&
         push_special_method(vm, left, static_name(vm, operators[op].forward), ARGS(right), CONTINUE_OPERATOR))
         return EMPTY;
     return in_place ? in_place_op(vm, op, left, right) : binary_op(vm, op, left, right);
@@ -72,7 +75,7 @@ Value operate_after_refusal(Vm *vm, const Frame *frame)
     if (type_of(vm, left) != type_of(vm, right))
         result = call_special(vm, right, static_name(vm, operators[op].reflected), ARGS(left));
     if (!result || result == NOT_IMPLEMENTED)
-        raise_unsupported_operands(vm, op, in_place, left, right);
+        raise_unsupported(vm, op, left, right, in_place);
     return result;
 }
 
@@ -156,8 +159,8 @@ Value subscript_slice(Vm *vm, Value container, Value start, Value stop)
 
 static NORETURN void raise_too_few(Vm *vm, size_t before, ptrdiff_t after, size_t found)
 {
-    raise_error(vm, EXC_ValueError, "not enough values to unpack (expected %s%zu, got %zu)", after == NO_STAR ? "" : "at least ",
-                before + MAX(after, 0), found);
+    raise_error(vm, EXC_ValueError, "not enough values to unpack (expected %s%zu, got %zu)",
+                after == NO_STAR ? "" : "at least ", before + MAX(after, 0), found);
 }
 
 const Value *unpack_iterable(Vm *vm, Value iterable, size_t before, ptrdiff_t after)

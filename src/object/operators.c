@@ -45,7 +45,7 @@ static bool is_builtin_print(Value value)
     return has_exact_kind(value, KIND_NATIVE) && strncmp(((Native *)value)->method->signature, "print(", 6) == 0;
 }
 
-static NORETURN void raise_unsupported(Vm *vm, BinaryOp op, Value left, Value right, bool in_place)
+void raise_unsupported(Vm *vm, BinaryOp op, Value left, Value right, bool in_place)
 {
     const char *suffix = in_place ? "=" : op == BINARY_POWER ? " or pow()" : "";
     bool old_print = op == BINARY_RIGHT_SHIFT && !in_place && is_builtin_print(left);
@@ -99,7 +99,8 @@ Value power_op(Vm *vm, Value base, Value exponent, Value modulus)
     const Type *types[] = {type_of(vm, base), type_of(vm, exponent), type_of(vm, modulus)};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         Value (*slot)(Vm *, Value, Value, Value) = types[i]->slots.modular_power;
-        bool tried = (i > 0 && slot == types[0]->slots.modular_power) || (i > 1 && slot == types[1]->slots.modular_power);
+        bool tried =
+            (i > 0 && slot == types[0]->slots.modular_power) || (i > 1 && slot == types[1]->slots.modular_power);
         Value result = slot && !tried ? slot(vm, base, exponent, modulus) : NOT_IMPLEMENTED;
 
         if (result != NOT_IMPLEMENTED)
@@ -139,14 +140,16 @@ Value compare_op(Vm *vm, CompareOp op, Value left, Value right)
     if (result != NOT_IMPLEMENTED)
         return result;
     if (op != COMPARE_EQ && op != COMPARE_NE)
-        raise_error(vm, EXC_TypeError, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left, right);
+        raise_error(vm, EXC_TypeError, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left,
+                    right);
     return bool_value((left == right) == (op == COMPARE_EQ));
 }
 
 bool compare_truth(Vm *vm, CompareOp op, Value left, Value right)
 {
     if (both_small_ints(left, right))
-        return order_satisfies((as_small_int(left) > as_small_int(right)) - (as_small_int(left) < as_small_int(right)), op);
+        return order_satisfies((as_small_int(left) > as_small_int(right)) - (as_small_int(left) < as_small_int(right)),
+                               op);
     return value_truth(vm, compare_op(vm, op, left, right));
 }
 

@@ -153,13 +153,14 @@ struct Type {
     REF(Type) base; /* the one whose layout this extends; NULL for object */
     REF(Tuple) bases;
     REF(Tuple) mro;
-    REF(Dict) dict;                          /* a native type's is filled at first use: read it through type_dict */
-    REF(struct Native) creator, initializer; /* the native __new__ and __init__; NULL where a class has its own */
-    REF(Tuple) slot_names;                   /* what its __slots__ added to the layout, or NULL */
-    REF(Shape) shapes;                       /* all of them, linked by `sibling` */
-    REF(Shape) dictionary_shape;             /* or NULL */
-    REF(Field) subclasses;                   /* weak: EMPTY where one has died */
-    REF(struct Lookup) lookups;              /* type_lookup's cache, or NULL */
+    REF(Dict) dict; /* a native type's is filled at first use: read it through type_dict */
+    REF(struct Native) creator;
+    REF(struct Native) initializer; /* the native __new__ and __init__; NULL where a class has its own */
+    REF(Tuple) slot_names;          /* what its __slots__ added to the layout, or NULL */
+    REF(Shape) shapes;              /* all of them, linked by `sibling` */
+    REF(Shape) dictionary_shape;    /* or NULL */
+    REF(Field) subclasses;          /* weak: EMPTY where one has died */
+    REF(struct Lookup) lookups;     /* type_lookup's cache, or NULL */
     uint32_t subclass_count, subclass_capacity;
     uint32_t lookup_count, lookup_mask;
     Type *next_in_family; /* scratch for walks over subclasses */
