@@ -75,7 +75,7 @@ Value operate_after_refusal(Vm *vm, const Frame *frame)
     if (type_of(vm, left) != type_of(vm, right))
         result = call_special(vm, right, static_name(vm, operators[op].reflected), ARGS(left));
     if (!result || result == NOT_IMPLEMENTED)
-        raise_unsupported(vm, op, left, right, in_place);
+        raise_unsupported_operands(vm, op, left, right, in_place);
     return result;
 }
 

@@ -55,7 +55,7 @@ List *value_dir(Vm *vm, Value object);
 Value binary_op(Vm *vm, BinaryOp op, Value left, Value right);
 Value in_place_op(Vm *vm, BinaryOp op, Value left, Value right);
 Value power_op(Vm *vm, Value base, Value exponent, Value modulus); /* modulus may be NONE */
-NORETURN void raise_unsupported(Vm *vm, BinaryOp op, Value left, Value right, bool in_place);
+NORETURN void raise_unsupported_operands(Vm *vm, BinaryOp op, Value left, Value right, bool in_place);
 Value unary_op(Vm *vm, UnaryOp op, Value operand);
 Value compare_op(Vm *vm, CompareOp op, Value left, Value right);
 bool compare_truth(Vm *vm, CompareOp op, Value left, Value right);

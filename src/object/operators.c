@@ -45,7 +45,7 @@ static bool is_builtin_print(Value value)
     return has_exact_kind(value, KIND_NATIVE) && strncmp(((Native *)value)->method->signature, "print(", 6) == 0;
 }
 
-void raise_unsupported(Vm *vm, BinaryOp op, Value left, Value right, bool in_place)
+void raise_unsupported_operands(Vm *vm, BinaryOp op, Value left, Value right, bool in_place)
 {
     const char *suffix = in_place ? "=" : op == BINARY_POWER ? " or pow()" : "";
     bool old_print = op == BINARY_RIGHT_SHIFT && !in_place && is_builtin_print(left);
@@ -72,7 +72,7 @@ static Value sequence_op(Vm *vm, BinaryOp op, Value left, Value right, bool in_p
         if (type_of(vm, right)->slots.repeat)
             return repeat_by(vm, type_of(vm, right)->slots.repeat, right, left);
     }
-    raise_unsupported(vm, op, left, right, in_place);
+    raise_unsupported_operands(vm, op, left, right, in_place);
 }
 
 Value binary_op(Vm *vm, BinaryOp op, Value left, Value right)
