@@ -19,7 +19,7 @@ Type *unsupported_operation_type(Vm *vm)
     return state->unsupported_operation;
 }
 
-void raise_unsupported(Vm *vm, const char *message)
+void raise_unsupported_operation(Vm *vm, const char *message)
 {
     raise_error_of(vm, unsupported_operation_type(vm), "%s", message);
 }
@@ -93,19 +93,19 @@ static void require_open(Vm *vm, Value stream)
 void stream_require_readable(Vm *vm, Value stream)
 {
     if (ASK(vm, stream, "readable") != TRUE)
-        raise_unsupported(vm, "File or stream is not readable.");
+        raise_unsupported_operation(vm, "File or stream is not readable.");
 }
 
 void stream_require_writable(Vm *vm, Value stream)
 {
     if (ASK(vm, stream, "writable") != TRUE)
-        raise_unsupported(vm, "File or stream is not writable.");
+        raise_unsupported_operation(vm, "File or stream is not writable.");
 }
 
 void stream_require_seekable(Vm *vm, Value stream)
 {
     if (ASK(vm, stream, "seekable") != TRUE)
-        raise_unsupported(vm, "File or stream is not seekable.");
+        raise_unsupported_operation(vm, "File or stream is not seekable.");
 }
 
 Value stream_optional_name(Vm *vm, Value stream)
@@ -160,7 +160,7 @@ void stream_restore_attributes(Vm *vm, Value stream, Value attributes, const cha
 #define UNSUPPORTED(name)                                               \
     static Value unsupported_##name(Vm *vm, Value self, const Arg *arg) \
     {                                                                   \
-        raise_unsupported(vm, #name);                                   \
+        raise_unsupported_operation(vm, #name);                         \
     }
 
 UNSUPPORTED(detach)

@@ -159,7 +159,7 @@ static Value method_truncate(Vm *vm, Value self, const Arg *arg)
     if (buffered_is_closed(vm, stream))
         raise_error(vm, EXC_ValueError, "truncate of closed file");
     if (!stream->writable)
-        raise_unsupported(vm, "truncate");
+        raise_unsupported_operation(vm, "truncate");
     buffered_flush(vm, stream);
     stream->raw_position = -1;
     return call_method(vm, buffered_raw(vm, stream), NAME("truncate"), ARGS(arg[0].value));

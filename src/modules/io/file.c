@@ -19,14 +19,14 @@ static FileIo *open_file(Vm *vm, Value self)
 static FileIo *readable_file(Vm *vm, Value self)
 {
     if (!open_file(vm, self)->readable)
-        raise_unsupported(vm, "File not open for reading");
+        raise_unsupported_operation(vm, "File not open for reading");
     return (FileIo *)self;
 }
 
 static FileIo *writable_file(Vm *vm, Value self)
 {
     if (!open_file(vm, self)->writable)
-        raise_unsupported(vm, "File not open for writing");
+        raise_unsupported_operation(vm, "File not open for writing");
     return (FileIo *)self;
 }
 

@@ -27,7 +27,7 @@ static inline bool has_exact_spec(Vm *vm, Value value, const TypeSpec *spec)
 }
 
 Type *unsupported_operation_type(Vm *vm);
-NORETURN void raise_unsupported(Vm *vm, const char *message);
+NORETURN void raise_unsupported_operation(Vm *vm, const char *message);
 NORETURN void raise_closed_file(Vm *vm);
 
 /* The size argument of read and its like: an int, or -1 for None. */

@@ -193,7 +193,8 @@ static Value text_reconfigure(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "reconfigure() argument 'newline' must be str or None, not %T",
                     newline_argument);
     if (changes_codec && text->decoded)
-        raise_unsupported(vm, "It is not possible to set the encoding or newline of stream after the first read");
+        raise_unsupported_operation(vm,
+                                    "It is not possible to set the encoding or newline of stream after the first read");
     Newline newline = newline_argument ? parse_newline(vm, newline_argument) : text->newline;
     bool line_buffering = changed_flag(vm, arg[3].value, text->line_buffering);
     bool write_through = changed_flag(vm, arg[4].value, text->write_through);
@@ -265,7 +266,7 @@ static Span encode(Vm *vm, Text *text, Str *str)
 
     if (text->codec == TEXT_OTHER) {
         if (!text->encoder)
-            raise_unsupported(vm, "not writable");
+            raise_unsupported_operation(vm, "not writable");
         encoded = call_method(vm, text->encoder, NAME("encode"), ARGS(to_value(str)));
         if (!is_bytes(encoded))
             raise_error(vm, EXC_TypeError, "encoder should return a bytes object, not '%T'", encoded);
@@ -284,7 +285,7 @@ static Value text_write(Vm *vm, Value self, const Arg *arg)
     Str *str = arg[0].str;
 
     if (!text->writable)
-        raise_unsupported(vm, "not writable");
+        raise_unsupported_operation(vm, "not writable");
     Span encoded = encode(vm, text, newline_expand(vm, text->newline, str));
     bool ends_line = text->line_buffering && (memchr(str->data, '\n', str->size) || memchr(str->data, '\r', str->size));
 

@@ -106,7 +106,7 @@ static Span input_span(Vm *vm, Value input, Str *method)
 static bool read_chunk(Vm *vm, Text *text, size_t size_hint)
 {
     if (!text->readable)
-        raise_unsupported(vm, "not readable");
+        raise_unsupported_operation(vm, "not readable");
 
     bool telling = text->telling;
     DecoderState before = telling ? get_state(vm, text) : (DecoderState){0};
@@ -181,7 +181,7 @@ Value text_read(Vm *vm, Value self, const Arg *arg)
     Builder result;
 
     if (!text->readable)
-        raise_unsupported(vm, "not readable");
+        raise_unsupported_operation(vm, "not readable");
     text_pass_on_pending(vm, text);
     if (wanted < 0)
         return read_rest(vm, text);
@@ -337,7 +337,7 @@ static Text *require_seekable(Vm *vm, Value self)
     Text *text = text_require_open(vm, self);
 
     if (!text->seekable)
-        raise_unsupported(vm, "underlying stream is not seekable");
+        raise_unsupported_operation(vm, "underlying stream is not seekable");
     return text;
 }
 
@@ -411,8 +411,8 @@ Value text_seek(Vm *vm, Value self, const Arg *arg)
     if (whence < SEEK_SET || whence > SEEK_END)
         raise_error(vm, EXC_ValueError, "invalid whence (%d, should be 0, 1 or 2)", whence);
     if (whence != SEEK_SET && !values_equal(vm, target, small_int(0)))
-        raise_unsupported(vm, whence == SEEK_CUR ? "can't do nonzero cur-relative seeks"
-                                                 : "can't do nonzero end-relative seeks");
+        raise_unsupported_operation(vm, whence == SEEK_CUR ? "can't do nonzero cur-relative seeks"
+                                                           : "can't do nonzero end-relative seeks");
     if (whence == SEEK_END)
         return seek_to_end(vm, text);
     if (whence == SEEK_CUR)
