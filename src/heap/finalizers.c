@@ -150,12 +150,12 @@ static void queue_all(Collector *collector)
     Pointers *listed = &collector->finalizable;
 
     for (size_t index = 0; index < listed->len; index++)
-        if (object_is_of_class(listed->items[index]))
+        if (object_finalizes_in_python(listed->items[index]))
             pointers_push(&collector->queue, listed->items[index]);
     while (listed->len) {
         Object *object = listed->items[--listed->len];
         object->gc_flags &= ~GC_LISTED;
-        if (!object_is_of_class(object))
+        if (!object_finalizes_in_python(object))
             pointers_push(&collector->queue, object);
     }
     listed->old = 0;

@@ -22,4 +22,4 @@ WeakReference *weak_newest(Vm *vm, Value target);
 /* Supplied by the object layer. The first two run Python code, and report what it raises as unraisable. */
 void weakref_run_callback(Vm *vm, WeakReference *reference);
 void object_run_finalizer(Vm *vm, Object *object);
-bool object_is_of_class(const Object *object); /* as opposed to a native type */
+bool object_finalizes_in_python(const Object *object);

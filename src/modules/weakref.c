@@ -22,7 +22,7 @@ static Value get_weakref_count(Vm *vm, Value module, const Arg *arg)
 /* The shared reference comes first, then the shared proxy, then the rest from the newest. */
 static int rank(const WeakReference *reference)
 {
-    if (reference->callback || object_is_of_class(&reference->object))
+    if (reference->callback || (shape_of(reference)->type->flags & TYPE_IS_CLASS))
         return 2;
     return shape_of(reference)->type->spec == &weakref_spec ? 0 : 1;
 }

@@ -38,13 +38,15 @@ void object_run_finalizer(Vm *vm, Object *object)
     if (!error)
         return;
 
-    Value method = object_is_of_class(object) ? type_lookup(vm, shape_of(object)->type, NAME("__del__")) : EMPTY;
+    Type *type = shape_of(object)->type;
+    Value method = type->flags & TYPE_IS_CLASS ? type_lookup(vm, type, NAME("__del__")) : EMPTY;
     report_unraisable(vm, error, NULL, method ? method : to_value(object));
 }
 
-bool object_is_of_class(const Object *object)
+bool object_finalizes_in_python(const Object *object)
 {
-    return shape_of(object)->type->flags & TYPE_IS_CLASS;
+    return (shape_of(object)->type->flags & TYPE_IS_CLASS) || object->kind == KIND_GENERATOR ||
+           object->kind == KIND_COROUTINE || object->kind == KIND_ASYNC_GENERATOR;
 }
 
 const char *object_debug_name(const Object *object)
