@@ -75,12 +75,12 @@ int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
     return NEW_DESCRIPTOR(vm, BLOCKING(vm, call_open, .path = path, .flags = flags, .number = mode));
 }
 
-ssize_t descriptor_read(Vm *vm, int fd, void *data, size_t size)
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size)
 {
     return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size);
 }
 
-ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size)
+ssize_t system_write(Vm *vm, int fd, const void *data, size_t size)
 {
     return BLOCKING(vm, call_write, .fd = fd, .data = (void *)data, .size = size);
 }

@@ -51,8 +51,8 @@ bool descriptors_reclaim(Vm *vm);
 
 /* Through the host table. Each gives -1 and sets errno if it fails. */
 int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode);
-ssize_t descriptor_read(Vm *vm, int fd, void *data, size_t size);
-ssize_t descriptor_write(Vm *vm, int fd, const void *data, size_t size);
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size);
+ssize_t system_write(Vm *vm, int fd, const void *data, size_t size);
 
 /* The first `size` bytes of new bytes that a read has filled, copied only if keeping them in place would waste much. */
 Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);

@@ -165,12 +165,12 @@ static ssize_t check_transfer(Vm *vm, ssize_t count)
 
 ssize_t file_io_read(Vm *vm, FileIo *file, void *data, size_t size)
 {
-    return check_transfer(vm, descriptor_read(vm, readable_file(vm, to_value(file))->fd, data, size));
+    return check_transfer(vm, system_read(vm, readable_file(vm, to_value(file))->fd, data, size));
 }
 
 ssize_t file_io_write(Vm *vm, FileIo *file, const void *data, size_t size)
 {
-    return check_transfer(vm, descriptor_write(vm, writable_file(vm, to_value(file))->fd, data, size));
+    return check_transfer(vm, system_write(vm, writable_file(vm, to_value(file))->fd, data, size));
 }
 
 int64_t file_io_seek(Vm *vm, FileIo *file, int64_t offset, int whence)

@@ -95,13 +95,12 @@ static Bytes *room_to_read(Vm *vm, ptrdiff_t size)
 static Value posix_read(Vm *vm, Value module, const Arg *arg)
 {
     Bytes *room = room_to_read(vm, arg[1].index);
-    return bytes_keep_prefix(vm, room,
-                             (size_t)check_result(vm, descriptor_read(vm, INT_ARG(0), room->data, room->size)));
+    return bytes_keep_prefix(vm, room, (size_t)check_result(vm, system_read(vm, INT_ARG(0), room->data, room->size)));
 }
 
 static Value posix_write(Vm *vm, Value module, const Arg *arg)
 {
-    return small_int(check_result(vm, descriptor_write(vm, INT_ARG(0), arg[1].span->data, arg[1].span->size)));
+    return small_int(check_result(vm, system_write(vm, INT_ARG(0), arg[1].span->data, arg[1].span->size)));
 }
 
 static ssize_t call_pread(const Operands *call)

@@ -10,7 +10,7 @@ typedef struct Lock {
     bool is_contended; /* some thread may be waiting */
 } Lock;
 
-int64_t deadline_after(Vm *vm, double seconds)
+int64_t lock_deadline(Vm *vm, double seconds)
 {
     int64_t deadline;
 
@@ -32,7 +32,7 @@ static int64_t acquire_deadline(Vm *vm, bool blocking, double timeout)
         raise_error(vm, EXC_ValueError, "can't specify a timeout for a non-blocking call");
     if (timeout < 0)
         raise_error(vm, EXC_ValueError, "timeout value must be a non-negative number");
-    return deadline_after(vm, timeout);
+    return lock_deadline(vm, timeout);
 }
 
 static bool take(Vm *vm, Lock *lock, int64_t deadline)

@@ -72,7 +72,7 @@ static Value handle_join(Vm *vm, Value self, const Arg *arg)
 {
     double timeout = arg[0].value == NONE ? -1 : to_double(vm, arg[0].value);
 
-    join(vm, started_handle(vm, self), timeout < 0 ? OS_NEVER : deadline_after(vm, timeout));
+    join(vm, started_handle(vm, self), timeout < 0 ? OS_NEVER : lock_deadline(vm, timeout));
     return NONE;
 }
 

@@ -11,7 +11,7 @@
 extern const TypeSpec lock_spec, recursive_lock_spec, thread_local_spec;
 
 /* The deadline, for thread_wait, of a timeout in seconds that is not negative. */
-int64_t deadline_after(Vm *vm, double seconds);
+int64_t lock_deadline(Vm *vm, double seconds);
 
 /* Drops what the calling thread stored in each _local. */
 void thread_locals_clear(Vm *vm);
