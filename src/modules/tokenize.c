@@ -121,7 +121,7 @@ static Description describe(Vm *vm, TokenIterator *iterator, const Token *token)
 
     description.column = column_of(iterator, first_line, token->text);
     description.end_column = column_of(iterator, iterator->tokenizer.line_start, token->text + token->size);
-    description.lines = *token->text ? lines_of(vm, iterator, first_line) : to_value(vm->roots.empty_str);
+    description.lines = lines_of(vm, iterator, first_line);
     if (token->kind >= TOKEN_FIRST_KEYWORD)
         description.kind = TOKEN_NAME;
     return description;
@@ -139,10 +139,8 @@ static void adapt_for_tools(const TokenIterator *iterator, Description *token)
     } else if (!*token->text) {
         token->line = ++token->end_line;
         token->column = token->end_column = 0;
+        token->lines = to_value(iterator->tokenizer.vm->roots.empty_str);
     } else if ((token->kind == TOKEN_NEWLINE || token->kind == TOKEN_BLANK_NEWLINE) && iterator->added_line_break) {
-        bool follows_comment = token->kind == TOKEN_BLANK_NEWLINE && strchr(iterator->tokenizer.line_start, '#');
-
-        token->end_column -= follows_comment;
         token->size = 0;
     }
 }
