@@ -253,7 +253,13 @@ static Value sys_set_origin_depth(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
+static Value sys_get_cpu_count_config(Vm *vm, Value self, const Arg *arg)
+{
+    return small_int(-1);
+}
+
 const Method sys_state_functions[] = {
+    {"_get_cpu_count_config()", sys_get_cpu_count_config, "-1: no option overrides the number of processors."},
     {"exception()", sys_exception, "The exception being handled, or None."},
     {"exc_info()", sys_exc_info, "The class of the exception being handled, the exception and its traceback."},
     {"exit(status = None, /)", sys_exit,
