@@ -152,15 +152,22 @@ static NOINLINE __attribute__((no_sanitize("address"))) void clear_stale_stack(v
 }
 
 /* A finalizer may drop the last reference to something else, which a program expects to be gone as well. */
-void gc_collect(Vm *vm)
+void gc_collect_above(Vm *vm, const void *floor)
 {
     Collector *collector = vm->heap.collector;
 
     for (int round = 0; round < EXPLICIT_ROUNDS; round++) {
         clear_stale_stack();
+        collector->stack_floor = floor;
         collect(vm, true);
+        collector->stack_floor = NULL;
         if (!finalizers_run_queue(vm))
             break;
     }
     arena_trim(&collector->arena, 2 * collector->nursery_size);
+}
+
+void gc_collect(Vm *vm)
+{
+    gc_collect_above(vm, NULL);
 }

@@ -60,6 +60,7 @@ typedef struct Collector {
 
     Pointers states; /* the start and the end of each VM_STATE */
     bool has_young_statics;
+    const char *stack_floor; /* see gc_collect_above */
 
     Pointers loose_payloads; /* found by a conservative scan */
     Pointers weak_slots;     /* a slot, then its replacement */

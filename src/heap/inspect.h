@@ -10,6 +10,10 @@ typedef struct HeapStatistics {
 
 HeapStatistics heap_statistics(Vm *vm);
 
+/* gc_collect, for a caller who knows that nothing it needs is in the C stack below `floor`, or in a register. What is
+ * stale there then can't keep an object alive. NULL scans it all. */
+void gc_collect_above(Vm *vm, const void *floor);
+
 /* A visitor must not allocate in the heap. */
 typedef void ObjectVisitor(Object *object, void *data);
 

@@ -40,7 +40,9 @@ static void mark_execution(Tracer *marker, const Execution *run, const char *sta
 
 static NOINLINE void mark_threads(Vm *vm, Tracer *marker)
 {
-    mark_execution(marker, &vm->run, __builtin_frame_address(0));
+    const char *floor = vm->heap.collector->stack_floor;
+
+    mark_execution(marker, &vm->run, floor ? floor : __builtin_frame_address(0));
     for (const Thread *thread = vm->threads; thread; thread = thread->next) {
         marker_scan_range(marker, &thread->parked + 1, thread + 1);
         if (thread != vm->thread)

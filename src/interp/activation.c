@@ -1,4 +1,6 @@
 /* Activations (interp/call.h), and the unwinding of their frames by an exception. */
+#include "interp/activation.h"
+
 #include "interp/call.h"
 
 typedef struct Unwinding {
@@ -17,7 +19,8 @@ static Value disguise_stop(Vm *vm, const Frame *frame, Value exception)
     if (!is_async_stop && !exception_is(vm, exception, EXC_StopIteration))
         return exception;
 
-    Value error = exception_format(vm, EXC_RuntimeError, "%s raised Stop%sIteration", noun, is_async_stop ? "Async" : "");
+    Value error =
+        exception_format(vm, EXC_RuntimeError, "%s raised Stop%sIteration", noun, is_async_stop ? "Async" : "");
     exception_set_cause(vm, error, exception);
     return error;
 }
@@ -96,7 +99,8 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
     return NULL;
 }
 
-const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise, const Instruction *origin)
+const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise,
+                                    const Instruction *origin)
 {
     Unwinding unwinding = {.exception = exception, .adds_entry = !is_reraise};
     const Instruction *pc = unwind(vm, activation, &unwinding, origin);
@@ -146,18 +150,45 @@ static NOINLINE Value run_armed(Vm *vm, Activation *activation, Value exception)
     return activation->result;
 }
 
-Value activation_run(Vm *vm, Value *top, const Instruction *pc)
-{
-    Activation activation = {.base = vm->run.frame->caller, .top = top};
+/* The first frame has no register to return to, so its linkage has room to say where its activation is. The callers'
+ * registers are saved above that. */
+#define START_ACTIVATION(vm, activation)                                                          \
+    do {                                                                                          \
+        __builtin_unwind_init();                                                                  \
+        (activation)->base = (vm)->run.frame->caller;                                             \
+        (vm)->run.frame->onward = (int32_t)(((vm)->run.c_stack_base - (char *)(activation)) / 8); \
+    } while (0)
 
+NOINLINE Value activation_run(Vm *vm, Value *top, const Instruction *pc)
+{
+    Activation activation = {.top = top};
+
+    START_ACTIVATION(vm, &activation);
     cleanup_push(vm, &activation.cleanup, abandon);
     Value result = interpret(vm, &activation, pc);
     cleanup_pop(vm, &activation.cleanup);
     return LIKELY(result) ? result : run_armed(vm, &activation, EMPTY);
 }
 
-Value activation_throw(Vm *vm, Value exception)
+NOINLINE Value activation_throw(Vm *vm, Value exception)
 {
-    Activation activation = {.base = vm->run.frame->caller, .top = vm->run.top};
+    Activation activation = {.top = vm->run.top};
+
+    START_ACTIVATION(vm, &activation);
     return run_armed(vm, &activation, exception);
+}
+
+const void *activation_calling(Vm *vm, NativeFunction *function)
+{
+    const Frame *frame = vm->run.frame;
+
+    if (!frame || frame->pc->op < OP_CALL_0 || frame->pc->op > OP_CALL_LISTED)
+        return NULL;
+
+    Value callable = frame->registers[frame->pc->b];
+    if (!has_exact_kind(callable, KIND_NATIVE) || ((Native *)callable)->method->function != function)
+        return NULL;
+    while (frame->continuation != CONTINUE_IN_C && frame->continuation != CONTINUE_RESUMER)
+        frame = frame->caller;
+    return vm->run.c_stack_base - (ptrdiff_t)frame->onward * 8;
 }

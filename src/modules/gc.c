@@ -3,6 +3,7 @@
  * The collector is all that frees memory here, so it runs whatever disable() and set_threshold() say. Those settings
  * are only kept, for the programs that save and restore them. */
 #include "heap/inspect.h"
+#include "interp/activation.h"
 #include "object/module.h"
 #include "object/object.h"
 
@@ -59,7 +60,7 @@ static Value collect(Vm *vm, Value module, const Arg *arg)
     run_callbacks(vm, "start", generation, 0);
 
     size_t before = heap_statistics(vm).objects_freed;
-    gc_collect(vm);
+    gc_collect_above(vm, activation_calling(vm, collect));
 
     size_t collected = heap_statistics(vm).objects_freed - before;
     run_callbacks(vm, "stop", generation, collected);
