@@ -70,9 +70,9 @@ typedef struct Collector {
     size_t weak_mask, weak_count;
 
     Pointers finalizable, releasable;
-    Pointers doomed; /* always has room for all that are finalizable */
-    Pointers queue;  /* always has room for all that are finalizable or weak; `old` entries have run */
-    bool finalizing;
+    Pointers doomed;   /* always has room for all that are finalizable */
+    Pointers queue;    /* always has room for all that are finalizable or weak; `old` entries have run */
+    size_t finalizing; /* how many calls are running the queue */
 
     size_t stress_interval, stress_countdown; /* in allocations; 0 unless KRAIT_GC asks */
     bool verifies;

@@ -115,9 +115,11 @@ void finalizers_queue_dead(Collector *collector)
 
 bool finalizers_run_queue(Vm *vm)
 {
-    Pointers *queue = &vm->heap.collector->queue;
+    Collector *collector = vm->heap.collector;
+    Pointers *queue = &collector->queue;
     bool ran = queue->old < queue->len;
 
+    collector->finalizing++;
     while (queue->old < queue->len) {
         void *entry = queue->items[queue->old++];
         Object *object = untagged(entry);
@@ -128,6 +130,7 @@ bool finalizers_run_queue(Vm *vm)
             object_run_finalizer(vm, object);
         }
     }
+    collector->finalizing--;
     queue->len = queue->old = 0;
     return ran;
 }
@@ -135,13 +138,8 @@ bool finalizers_run_queue(Vm *vm)
 /* A finalizer has safe points of its own, and the next one must not start inside it. */
 void gc_run_finalizers(Vm *vm)
 {
-    Collector *collector = vm->heap.collector;
-
-    if (collector->finalizing)
-        return;
-    collector->finalizing = true;
-    finalizers_run_queue(vm);
-    collector->finalizing = false;
+    if (!vm->heap.collector->finalizing)
+        finalizers_run_queue(vm);
 }
 
 /* Python's finalizers come first, as they may use files; then native ones, a wrapper before what it wraps. */

@@ -1,17 +1,10 @@
 """The collector's limits and KRAIT_GC, each in a process of its own."""
 
-import os
-
 from support import run_python
 
 
 def run_with(modes, source):
-    previous = os.environ.get("KRAIT_GC", "")
-    os.environ["KRAIT_GC"] = modes
-    try:
-        return run_python("-c", source)
-    finally:
-        os.environ["KRAIT_GC"] = previous
+    return run_python("-c", source, environment={"KRAIT_GC": modes})
 
 
 COUNT_COLLECTIONS = """
