@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bytecode/code.h"
+#include "object/builder.h"
 #include "object/codec.h"
 #include "object/struct_sequence.h"
 #include "runtime/import.h"
@@ -69,7 +70,7 @@ static Traceback *skip_past_limit(Vm *vm, Traceback *traceback)
     return traceback;
 }
 
-void builder_add_traceback(Vm *vm, Builder *builder, Traceback *traceback)
+static void add_traceback(Vm *vm, Builder *builder, Traceback *traceback)
 {
     const Code *last_code = NULL;
     Value last_line = EMPTY;
@@ -130,24 +131,29 @@ static void add_chain(Vm *vm, Builder *builder, Exception *exception, int room)
                              ? "\nThe above exception was the direct cause of the following exception:\n\n"
                              : "\nDuring handling of the above exception, another exception occurred:\n\n");
     }
-    builder_add_traceback(vm, builder, exception->traceback);
+    add_traceback(vm, builder, exception->traceback);
 
     Str *message = safe_text(vm, "{!s}", to_value(exception), "<exception str() failed>");
     builder_add_format(vm, builder, "%U%s%U\n", exception_class_name(vm, type_of(vm, to_value(exception))),
                        message->size ? ": " : "", message);
 }
 
-static void display_plainly(Vm *vm, void *exception)
+Str *exception_report(Vm *vm, Value exception)
 {
     Builder builder;
 
     builder_start(&builder);
     if (is_exception(exception))
-        add_chain(vm, &builder, exception, SHOWN_CHAIN);
+        add_chain(vm, &builder, as_exception(exception), SHOWN_CHAIN);
     else
         builder_add_format(vm, &builder, "TypeError: print_exception(): Exception expected for value, %T found\n",
-                           (Value)exception);
-    report_text(vm, builder_to_str(vm, &builder));
+                           exception);
+    return builder_to_str(vm, &builder);
+}
+
+static void display_plainly(Vm *vm, void *exception)
+{
+    report_text(vm, exception_report(vm, exception));
 }
 
 static void display_by_library(Vm *vm, void *exception)
@@ -233,7 +239,7 @@ static void write_unraisable(Vm *vm, const Value *fields)
     else if (fields[MESSAGE] != NONE)
         builder_add_format(vm, &builder, "%S:\n", fields[MESSAGE]);
     if (has_spec(vm, fields[TRACEBACK], &traceback_spec))
-        builder_add_traceback(vm, &builder, (Traceback *)fields[TRACEBACK]);
+        add_traceback(vm, &builder, (Traceback *)fields[TRACEBACK]);
     if (is_type(fields[CLASS])) {
         builder_add_str(vm, &builder, exception_class_name(vm, as_type(fields[CLASS])));
         if (fields[EXCEPTION] != NONE)

@@ -1,7 +1,6 @@
 /* Telling the user about exceptions that nothing caught. Nothing here raises, unless it says so. */
 #pragma once
 
-#include "object/builder.h"
 #include "object/exception.h"
 
 /* To sys.stderr, or failing that to descriptor 2. */
@@ -16,8 +15,8 @@ Value report_uncaught(Vm *vm, Value exception);
 /* Line `number` of a file without the space around it; NULL if it cannot be read. May raise. */
 Str *report_source_line(Vm *vm, Str *filename, int64_t number);
 
-/* A traceback as plain text, without carets. May raise. */
-void builder_add_traceback(Vm *vm, Builder *builder, Traceback *traceback);
+/* An exception with its traceback and chain as plain text, without carets. May raise. */
+Str *exception_report(Vm *vm, Value exception);
 
 /* sys.__unraisablehook__. May raise. */
 Value default_unraisable_hook(Vm *vm, Value self, const Arg *arg);

@@ -22,7 +22,7 @@ static Value make_real_helper(Vm *vm, Str *name)
     if (name == NAME("help"))
         return call_method(vm, module, NAME("_Helper"), NO_ARGS);
     if (name == NAME("exit") || name == NAME("quit"))
-        return call_method(vm, module, NAME("_Quitter"), ARGS(to_value(name), to_value(NAME("Ctrl-D (i.e. EOF)"))));
+        return call_method(vm, module, NAME("Quitter"), ARGS(to_value(name), to_value(NAME("Ctrl-D (i.e. EOF)"))));
     return call_method(vm, module, NAME("_Printer"),
                        ARGS(to_value(name), name == NAME("copyright") ? to_value_or_none(sys_get(vm, name))
                                                                       : to_value(static_name(vm, notice))));

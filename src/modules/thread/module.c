@@ -2,7 +2,10 @@
 #include <signal.h>
 
 #include "modules/thread/thread.h"
+#include "object/struct_sequence.h"
+#include "runtime/report.h"
 #include "runtime/signals.h"
+#include "runtime/sys.h"
 
 enum { SMALLEST_STACK_SIZE = 32 << 10 };
 
@@ -265,6 +268,39 @@ static Value thread_exit(Vm *vm, Value self, const Arg *arg)
     raise_value(vm, exception_new(vm, EXC_SystemExit, NO_ARGS));
 }
 
+/* ---- threading.excepthook ---- */
+
+static const StructSequenceSpec except_hook_arguments = {
+    .name = "_thread._ExceptHookArgs",
+    .doc = "What threading.excepthook is told.",
+    .fields = "exc_type exc_value exc_traceback thread",
+};
+
+static Value thread_excepthook(Vm *vm, Value self, const Arg *arg)
+{
+    if (type_of(vm, arg[0].value) != struct_sequence_type(vm, &except_hook_arguments))
+        raise_error(vm, EXC_TypeError, "_thread.excepthook argument type must be ExceptHookArgs");
+
+    Value class = arg[0].tuple->items[0], exception = arg[0].tuple->items[1], thread = arg[0].tuple->items[3];
+    if (is_type(class) && type_is_subtype(as_type(class), exception_type(vm, EXC_SystemExit)))
+        return NONE;
+
+    /* With no sys.stderr now, the one that there was when the thread was made will do. */
+    Value file = sys_stream(vm, NAME("stderr"));
+    if (!file && (thread == NONE || (file = get_attr(vm, thread, NAME("_stderr"))) == NONE))
+        return NONE;
+
+    Value name = thread == NONE ? EMPTY : get_attr_optional(vm, thread, NAME("name"));
+    file_write(vm, file,
+               str_format(vm, "Exception in thread %S:\n", name ? name : int_from_uint64(vm, vm->thread->identifier)));
+    if (file == sys_stream(vm, NAME("stderr")))
+        display_exception(vm, exception);
+    else
+        file_write(vm, file, exception_report(vm, exception));
+    call_method(vm, file, NAME("flush"), NO_ARGS);
+    return NONE;
+}
+
 /* ---- The rest of the module ---- */
 
 static Value thread_allocate_lock(Vm *vm, Value self, const Arg *arg)
@@ -321,6 +357,7 @@ static const Method thread_functions[] = {
     {"_make_thread_handle(ident, /)", thread_make_handle, "A handle for a thread that was not started here."},
     {"_shutdown()", thread_shutdown, "Wait for every other thread that is not a daemon."},
     {"_count()", thread_count, "The number of threads that were started here and are still running."},
+    {"_excepthook(args, /)", thread_excepthook, "Print an exception that ended a thread."},
     {"exit()", thread_exit, "End the calling thread by raising SystemExit."},
     {"exit_thread()", thread_exit, "An old name for exit."},
     {"allocate_lock()", thread_allocate_lock, "A new lock, which is free."},
@@ -341,6 +378,7 @@ static void thread_populate(Vm *vm, Module *module)
 {
     module_state(vm)->running = dict_new(vm);
     module_add(vm, module, "LockType", to_value(type_from_spec(vm, &lock_spec)));
+    module_add(vm, module, "_ExceptHookArgs", to_value(struct_sequence_type(vm, &except_hook_arguments)));
     module_add(vm, module, "error", to_value(exception_type(vm, EXC_RuntimeError)));
     module_add(vm, module, "TIMEOUT_MAX", float_new(vm, TIMEOUT_MAX_SECONDS));
 }
