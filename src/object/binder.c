@@ -4,6 +4,7 @@
  * the form of the signature picks the same wording here. */
 #include "object/buffer.h"
 #include "object/descriptor.h"
+#include "object/set.h"
 #include "object/signature.h"
 
 typedef struct {
@@ -67,9 +68,13 @@ static NORETURN void raise_positional_count(Vm *vm, const Binding *binding)
     if (takes_exactly(binding, 0))
         raise_error(vm, EXC_TypeError, "%U() takes no arguments (%zu given)", qualified_name(vm, binding), given);
     if (takes_exactly(binding, 1))
-        raise_error(vm, EXC_TypeError, "%U() takes exactly one argument (%zu given)", qualified_name(vm, binding), given);
+        raise_error(vm, EXC_TypeError, "%U() takes exactly one argument (%zu given)", qualified_name(vm, binding),
+                    given);
     raise_error(vm, EXC_TypeError, "%U expected %s%zu argument%s, got %zu", signature->name,
-                exact ? "" : given < least ? "at least " : "at most ", limit, plural(limit), given);
+                exact           ? ""
+                : given < least ? "at least "
+                                : "at most ",
+                limit, plural(limit), given);
 }
 
 static NORETURN void raise_too_many(Vm *vm, const Binding *binding)
@@ -328,12 +333,30 @@ NOINLINE void native_prepare(Vm *vm, Native *native)
     native->direct_counts = signature->direct_counts;
 }
 
+/* A constructor that takes no keywords lets them pass if a subclass has replaced the other one, which may want them. */
+static bool ignores_keywords(Vm *vm, const Native *native, Value self)
+{
+    const Type *owner = native->owner;
+
+    if (!owner || takes_keywords(native->signature))
+        return false;
+    if (native == owner->creator)
+        return as_type(self)->initializer != owner->initializer;
+    return native == owner->initializer && type_of(vm, self)->creator != owner->creator && !is_any_set(self);
+}
+
 static NOINLINE Value native_bind_and_call(Vm *vm, Native *native, Value self, const Args *args)
 {
     if (UNLIKELY(!native->signature))
         native_prepare(vm, native);
 
     Binding binding = {native->signature, native, native->owner, args};
+    Args positional;
+
+    if (args->keywords && ignores_keywords(vm, native, self)) {
+        positional = (Args){args->values, args->count, NULL};
+        binding.args = &positional;
+    }
     return bind_and_call(vm, &binding, native->method->function, self);
 }
 
