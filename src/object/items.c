@@ -63,13 +63,14 @@ Value items_count(Vm *vm, Value sequence, const Arg *arg)
 
 Value items_compare(Vm *vm, Value left, Value right, CompareOp op)
 {
+    vm_descend(vm);
+
     Items a = items_of(left), b = items_of(right);
     bool equality = op == COMPARE_EQ || op == COMPARE_NE;
     size_t index = 0;
 
     if (equality && a.len != b.len && is_list(left))
         return bool_value(op == COMPARE_NE);
-    stack_check(vm);
     for (; index < a.len && index < b.len; index++) {
         Value x = a.values[index], y = b.values[index];
         if (x == y)
@@ -94,6 +95,7 @@ static Value write_items(Vm *vm, Value sequence)
 {
     Builder builder;
 
+    vm_descend(vm);
     builder_start(&builder);
     builder_add_byte(vm, &builder, is_list(sequence) ? '[' : '(');
     for (size_t index = 0; index < items_of(sequence).len; index++) {

@@ -1,6 +1,7 @@
 /* Hashing and comparison as containers use them, with the common kinds of key settled inline. */
 #pragma once
 
+#include "heap/interrupt.h"
 #include "object/object.h"
 
 Hash tuple_hash(Vm *vm, Value tuple);

@@ -1,4 +1,5 @@
 /* Text, containers and iteration for any value, by its type's slots. */
+#include "heap/interrupt.h"
 #include "object/builder.h"
 #include "object/descriptor.h"
 #include "object/iterators.h"
@@ -174,7 +175,8 @@ static NORETURN void raise_no_item_store(Vm *vm, Value container, Value key, Val
 
     if (value)
         raise_error(vm, EXC_TypeError, "'%T' object does not support item assignment", container);
-    raise_error(vm, EXC_TypeError, "'%T' object %s support item deletion", container, by_position ? "doesn't" : "does not");
+    raise_error(vm, EXC_TypeError, "'%T' object %s support item deletion", container,
+                by_position ? "doesn't" : "does not");
 }
 
 void set_item(Vm *vm, Value container, Value key, Value value)
@@ -194,7 +196,8 @@ bool value_contains(Vm *vm, Value container, Value item)
         return slots->contains(vm, container, item);
     if (!is_iterable(vm, container) || type_lookup(vm, type_of(vm, container), NAME("__iter__")) == NONE)
         raise_error(vm, EXC_TypeError, "argument of type '%T' is not iterable", container);
-    FOR_EACH(vm, candidate, container) {
+    FOR_EACH(vm, candidate, container)
+    {
         if (values_equal(vm, candidate, item))
             return true;
     }
@@ -233,8 +236,7 @@ Value get_iter(Vm *vm, Value iterable)
 /* Iterators nest, as in map(f, map(f, ...)), and a class can lose its __next__. */
 Value iter_next(Vm *vm, Value iterator)
 {
-    vm_poll(vm);
-    stack_check(vm);
+    vm_descend(vm);
 
     UnarySlot *slot = shape_of(iterator)->type->slots.next;
     if (UNLIKELY(!slot))

@@ -48,7 +48,7 @@ Hash tuple_hash(Vm *vm, Value self)
     const Tuple *tuple = as_tuple(self);
     uint64_t state = prime_5;
 
-    stack_check(vm);
+    vm_descend(vm);
     for (size_t index = 0; index < tuple->len; index++) {
         state += (uint64_t)key_hash(vm, tuple->items[index]) * prime_2;
         state = (state << 31 | state >> 33) * prime_1;
@@ -64,7 +64,7 @@ bool keys_equal_slow(Vm *vm, Value left, Value right)
     if (!is_exact_tuple(left) || !is_exact_tuple(right) || as_tuple(left)->len != as_tuple(right)->len)
         return values_equal_slow(vm, left, right);
 
-    stack_check(vm);
+    vm_descend(vm);
     for (size_t index = 0; index < as_tuple(left)->len; index++)
         if (!keys_equal(vm, as_tuple(left)->items[index], as_tuple(right)->items[index]))
             return false;
@@ -73,7 +73,7 @@ bool keys_equal_slow(Vm *vm, Value left, Value right)
 
 bool tuple_is_less(Vm *vm, const Tuple *left, const Tuple *right)
 {
-    stack_check(vm);
+    vm_descend(vm);
     for (size_t index = 0; index < left->len && index < right->len; index++) {
         Value x = left->items[index], y = right->items[index];
         if (x == y)

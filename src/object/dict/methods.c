@@ -140,7 +140,7 @@ static bool dicts_equal(Vm *vm, Dict *left, Dict *right)
 
     if (dict_len(left) != dict_len(right))
         return false;
-    stack_check(vm);
+    vm_descend(vm);
     for (size_t position = 0; dict_next(left, &position, &key, &value);) {
         Value other;
         if (left->owner || right->owner) {
@@ -167,6 +167,7 @@ static Value write_dict(Vm *vm, Value self)
     Builder builder;
     Value key, value;
 
+    vm_descend(vm);
     builder_start(&builder);
     builder_add_byte(vm, &builder, '{');
     for (size_t position = 0; dict_next(as_dict(self), &position, &key, &value);) {

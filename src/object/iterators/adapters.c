@@ -1,6 +1,7 @@
 /* enumerate, zip, map, filter and the two-argument iter. */
 #include "object/iterators/adapters.h"
 
+#include "object/descriptor.h"
 #include "object/dict/views.h"
 #include "object/items.h"
 
@@ -8,11 +9,7 @@ enum { FEW_ITERATORS = 4 };
 
 Value call_within_iterator(Vm *vm, Value function, const Args *args)
 {
-    Value error = EMPTY, result = try_call(vm, function, args, &error);
-
-    if (!result && !exception_is(vm, error, EXC_StopIteration))
-        rethrow(vm, error);
-    return result;
+    return call_catching(vm, EXC_StopIteration, function, args);
 }
 
 Tuple *iterators_of(Vm *vm, const Value *iterables, size_t count)

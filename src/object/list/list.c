@@ -2,8 +2,10 @@
  *
  * `items` may point into the middle of its payload, which makes taking from the front as cheap as from the back. */
 #include "heap/inspect.h"
+#include "object/dict/views.h"
 #include "object/items.h"
 #include "object/object.h"
+#include "object/set.h"
 
 enum {
     SMALLEST_CAPACITY = 4,
@@ -95,6 +97,31 @@ static bool is_small_range(Value value)
     return is_range(value) && both_small_ints(range->start, range->stop) && both_small_ints(range->step, range->length);
 }
 
+/* The items of a dict, a view of one or a set are known without an iterator. False for anything else. */
+static bool extend_by_table(Vm *vm, List *list, Value iterable)
+{
+    const TypeSpec *spec = type_of(vm, iterable)->spec;
+    bool is_view = spec == &dict_keys_spec || spec == &dict_values_spec || spec == &dict_items_spec;
+    size_t position = 0;
+    Value pair[2];
+
+    if (has_exact_kind(iterable, KIND_SET) || has_exact_kind(iterable, KIND_FROZENSET)) {
+        list_reserve(vm, list, list->len + set_len((Set *)iterable));
+        for (Value key; (key = set_next((Set *)iterable, &position));)
+            list_append(vm, list, key);
+        return true;
+    }
+    if (!is_view && !is_exact_dict(iterable))
+        return false;
+
+    const Dict *dict = is_view ? ((DictView *)iterable)->dict : as_dict(iterable);
+    DictPart part = is_view ? dict_view_part(iterable) : DICT_KEYS;
+    list_reserve(vm, list, list->len + dict_len(dict));
+    while (dict_next(dict, &position, &pair[0], &pair[1]))
+        list_append(vm, list, part == DICT_ITEMS ? to_value(tuple_from_array(vm, pair, 2)) : pair[part]);
+    return true;
+}
+
 void list_extend(Vm *vm, List *list, Value iterable)
 {
     if (has_plain_items(iterable) || iterable == to_value(list)) {
@@ -106,7 +133,7 @@ void list_extend(Vm *vm, List *list, Value iterable)
         list->len += count;
     } else if (is_small_range(iterable)) {
         extend_by_range(vm, list, as_range(iterable));
-    } else {
+    } else if (!extend_by_table(vm, list, iterable)) {
         Value iterator = get_iter(vm, iterable);
         size_t hint = has_exact_kind(iterable, KIND_GENERATOR) ? 0 : value_length_hint(vm, iterable, 0);
         if (hint <= PTRDIFF_MAX - list->len)

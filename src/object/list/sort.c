@@ -223,7 +223,7 @@ static void merge(const Sorter *sorter, ptrdiff_t start, ptrdiff_t middle, ptrdi
         move_many(sorter, spare, middle, right);
         merge_sides(sorter, end - 1, (Side){spare + right - 1, right}, (Side){middle - 1, left}, -1);
     }
-    vm_poll(sorter->vm);
+    vm_poll_signals(sorter->vm);
 }
 
 /* The first binary digit in which the two runs' midpoints, as fractions of the whole, differ. */

@@ -26,6 +26,7 @@ static KeyWalk walk_start(Vm *vm, Value iterable)
 
 static bool walk_next(Vm *vm, KeyWalk *walk)
 {
+    vm_poll_signals(vm);
     if (walk->is_set)
         walk->key = next_hashed_key(walk->source, &walk->position, &walk->hash);
     else if ((walk->key = iter_next(vm, walk->source)))
@@ -240,7 +241,7 @@ static Value set_compare(Vm *vm, Value self, Value other, CompareOp op)
 
     size_t len = as_set(self)->len, other_len = as_set(other)->len;
     bool holds = order_satisfies((len > other_len) - (len < other_len), op == COMPARE_NE ? COMPARE_EQ : op);
-    stack_check(vm);
+    vm_descend(vm);
     if (holds)
         holds = op == COMPARE_GT || op == COMPARE_GE ? contains_all(vm, as_set(self), other)
                                                      : contains_all(vm, as_set(other), self);
