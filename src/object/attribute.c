@@ -39,6 +39,7 @@ static void run_reading(Vm *vm, void *data)
 {
     Reading *reading = data;
 
+    stack_check(vm);
     if (reading->name)
         reading->result = type_of(vm, reading->object)->slots.get_attr(vm, reading->object, reading->name, true);
     else

@@ -51,6 +51,13 @@ static bool takes_keywords(const Signature *signature)
     return signature->positional_only + signature->has_rest < signature->count || signature->passes_keywords;
 }
 
+/* Whether a wrong number of positional arguments is reported with no thought for keywords. */
+static bool counts_by_position(const Signature *signature)
+{
+    bool open_ended = signature->has_rest || signature->has_keywords;
+    return !takes_keywords(signature) || (open_ended && signature->positional_only == signature->positional);
+}
+
 static bool takes_exactly(const Binding *binding, size_t count)
 {
     const Signature *signature = binding->signature;
@@ -83,7 +90,7 @@ static NORETURN void raise_too_many(Vm *vm, const Binding *binding)
     size_t given = binding->args->count, total = given + args_keyword_count(binding->args);
     size_t limit = signature->positional, named = signature->keyword_only_end;
 
-    if (!takes_keywords(signature))
+    if (limit ? counts_by_position(signature) : !takes_keywords(signature))
         raise_positional_count(vm, binding);
     if (total > named && !signature->has_keywords)
         raise_error(vm, EXC_TypeError, "%U() takes at most %zu %sargument%s (%zu given)", signature->name, named,
@@ -99,7 +106,7 @@ static NORETURN void raise_missing(Vm *vm, const Binding *binding, size_t index)
     const Signature *signature = binding->signature;
     size_t least = MIN(signature->required_positional, signature->positional_only);
 
-    if (!takes_keywords(signature))
+    if (counts_by_position(signature) && index < least)
         raise_positional_count(vm, binding);
     if (index < least)
         raise_error(vm, EXC_TypeError, "%U() takes %s %zu positional argument%s (%zu given)", signature->name,

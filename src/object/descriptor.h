@@ -65,6 +65,9 @@ Value call_as_method(Vm *vm, Value attribute, Value self, const Args *args);
 /* Gives EMPTY if the call raises this kind of exception. */
 Value call_catching(Vm *vm, ExceptionId id, Value callable, const Args *args);
 
+/* get_iter, with the complaint that `in` makes. */
+Value get_search_iter(Vm *vm, Value container);
+
 /* value.__class__, or EMPTY. */
 Value claimed_class(Vm *vm, Value value);
 

@@ -126,7 +126,7 @@ Value class_method_new(Vm *vm, Value callable)
 
 static Value wrapper_init(Vm *vm, Value self, const Arg *arg)
 {
-    static const char *const copied[] = {"__module__", "__name__", "__qualname__", "__doc__"};
+    static const char *const copied[] = {"__module__", "__name__", "__qualname__", "__doc__", "__annotations__"};
 
     gc_set(vm, (MethodWrapper *)self, callable, arg[0].value);
     for (size_t i = 0; i < COUNT_OF(copied); i++) {
@@ -172,7 +172,6 @@ static Value wrapper_repr(Vm *vm, Value self)
 
 static Value wrapper_is_abstract(Vm *vm, Value self)
 {
-    stack_check(vm);
     return bool_value(is_abstract_method(vm, ((MethodWrapper *)self)->callable));
 }
 

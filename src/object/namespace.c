@@ -71,7 +71,7 @@ static Value namespace_repr(Vm *vm, Value self)
 
 static Value namespace_compare(Vm *vm, Value self, Value other, CompareOp op)
 {
-    if ((op != COMPARE_EQ && op != COMPARE_NE) || !has_spec(vm, other, &namespace_spec))
+    if (!has_spec(vm, other, &namespace_spec))
         return NOT_IMPLEMENTED;
     return compare_op(vm, op, to_value(contents(vm, self)), to_value(contents(vm, other)));
 }

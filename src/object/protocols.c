@@ -188,16 +188,30 @@ void set_item(Vm *vm, Value container, Value key, Value value)
     slots->set_item(vm, container, key, value);
 }
 
+static void run_get_iter(Vm *vm, void *data)
+{
+    Value *value = data;
+    *value = get_iter(vm, *value);
+}
+
+Value get_search_iter(Vm *vm, Value container)
+{
+    Value iterator = container, error = protect(vm, run_get_iter, &iterator);
+
+    if (error && exception_is(vm, error, EXC_TypeError))
+        raise_error(vm, EXC_TypeError, "argument of type '%T' is not iterable", container);
+    if (error)
+        rethrow(vm, error);
+    return iterator;
+}
+
 bool value_contains(Vm *vm, Value container, Value item)
 {
     const Slots *slots = &type_of(vm, container)->slots;
 
     if (LIKELY(slots->contains))
         return slots->contains(vm, container, item);
-    if (!is_iterable(vm, container) || type_lookup(vm, type_of(vm, container), NAME("__iter__")) == NONE)
-        raise_error(vm, EXC_TypeError, "argument of type '%T' is not iterable", container);
-    FOR_EACH(vm, candidate, container)
-    {
+    for (Value iterator = get_search_iter(vm, container), candidate; (candidate = iter_next(vm, iterator));) {
         if (values_equal(vm, candidate, item))
             return true;
     }

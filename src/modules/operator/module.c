@@ -79,18 +79,11 @@ static Value operator_setitem(Vm *vm, Value module, const Arg *arg)
     return NONE;
 }
 
-static Value require_iterable(Vm *vm, Value value)
-{
-    if (!is_iterable(vm, value))
-        raise_error(vm, EXC_TypeError, "argument of type '%T' is not iterable", value);
-    return value;
-}
-
 static Value operator_count_of(Vm *vm, Value module, const Arg *arg)
 {
     int64_t count = 0;
 
-    FOR_EACH(vm, item, require_iterable(vm, arg[0].value))
+    for (Value iterator = get_search_iter(vm, arg[0].value), item; (item = iter_next(vm, iterator));)
         count += values_equal(vm, item, arg[1].value);
     return small_int(count);
 }
@@ -99,7 +92,7 @@ static Value operator_index_of(Vm *vm, Value module, const Arg *arg)
 {
     int64_t index = 0;
 
-    FOR_EACH(vm, item, require_iterable(vm, arg[0].value)) {
+    for (Value iterator = get_search_iter(vm, arg[0].value), item; (item = iter_next(vm, iterator));) {
         if (values_equal(vm, item, arg[1].value))
             return small_int(index);
         index++;

@@ -67,11 +67,9 @@ static Value dispatch_compare(Vm *vm, Value self, Value other, CompareOp op)
 
 static bool dispatch_truth(Vm *vm, Value self)
 {
-    if (is_disabled(vm, self, NAME("__bool__")))
-        raise_error(vm, EXC_TypeError, "'%T' cannot be interpreted as a boolean", self);
-
     Value result = call_required(vm, self, NAME("__bool__"), NO_ARGS);
-    if (!is_bool(result))
+
+if (!is_bool(result))
         raise_error(vm, EXC_TypeError, "__bool__ should return bool, returned %T", result);
     return result == TRUE;
 }

@@ -119,7 +119,7 @@ static NOINLINE Dict *fill_dict(Vm *vm, Type *type)
         add_method(vm, type, dict, &class_getitem_method);
     if ((spec->flags & TYPE_HAS_DICT) && !(type->base->flags & TYPE_HAS_DICT))
         add_accessor(vm, type, dict, &instance_dict_accessor);
-    if (strchr(spec->name, '.'))
+    if (strchr(spec->name, '.') && strncmp(spec->name, "types.", 6) != 0) /* Those are built in, but for their names. */
         dict_set_str(vm, dict, NAME("__module__"), type_module(vm, type));
     for (const Method *method = spec->methods; method && method->signature; method++)
         add_method(vm, type, dict, method);

@@ -105,6 +105,9 @@ static const SlotRow *update_slot(Vm *vm, Type *type, const SlotRow *row)
         mixed |= attribute && !slot && !row->dispatcher;
         chosen = slot ? slot : chosen;
     }
+    /* Every type has object's slots, even one whose mro() leaves object out. */
+    if (!chosen)
+        chosen = slot_at(&object_spec.slots, offset);
     slot_store(&type->slots, offset, mixed ? row[-1].dispatcher : chosen);
     return row;
 }

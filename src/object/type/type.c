@@ -264,15 +264,32 @@ static void set_doc(Vm *vm, Value self, Value value)
     type_store(vm, check_assignment(vm, self, NAME("__doc__"), value), NAME("__doc__"), value);
 }
 
-/* Of its two constructors, the one that names its parameters. */
+/* A class's docstring may open with its signature, as in "Point(x, y)\n--\n\n". */
+static Value signature_in_doc(Vm *vm, const Type *type)
+{
+    static const char ending[] = ")\n--\n\n";
+    Value value = dict_get_str(vm, type->dict, NAME("__doc__"));
+    Str *doc = value && is_str(value) ? as_str(value) : vm->roots.empty_str;
+    const char *end = memmem(doc->data, doc->size, ending, sizeof ending - 1);
+    size_t start = type->name->size;
+
+    if (!end || start >= (size_t)(end - doc->data) || doc->data[start] != '(' ||
+        memcmp(doc->data, type->name->data, start) != 0)
+        return NONE;
+    return to_value(str_cut(vm, doc, start, (size_t)(end + 1 - doc->data)));
+}
+
+/* A native type's is that of whichever constructor names its parameters. */
 static Value get_text_signature(Vm *vm, Value self)
 {
     const Type *type = as_type(self);
     const Method *constructors[] = {&type->spec->init, &type->spec->create};
 
+    if (type->flags & TYPE_IS_CLASS)
+        return signature_in_doc(vm, type);
     if (type == CORE_TYPE(vm, OBJECT))
         return to_value(NAME("()"));
-    for (size_t i = 0; !(type->flags & TYPE_IS_CLASS) && i < COUNT_OF(constructors); i++) {
+    for (size_t i = 0; i < COUNT_OF(constructors); i++) {
         if (constructors[i]->function && !strstr(constructors[i]->signature, "(*args, **)"))
             return to_value(method_text_signature(vm, constructors[i], NULL));
     }
