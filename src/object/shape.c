@@ -277,6 +277,7 @@ void *object_new_sized(Vm *vm, Type *type, size_t size)
 {
     const Shape *shape = type->shape;
 
+    type->flags |= TYPE_INSTANTIATED;
     size = MAX(size, shape->size);
     if (UNLIKELY(shape->flags & SHAPE_TAIL_ATTRIBUTES))
         size = round_up(size, sizeof(Value)) + sizeof(Value);
@@ -478,6 +479,7 @@ void instance_set_class(Vm *vm, Object *object, Type *type)
     const Shape *shape = shape_of(object);
     Shape *next = type->shape;
 
+    type->flags |= TYPE_INSTANTIATED;
     if (shape->flags & SHAPE_HAS_ATTRIBUTES) {
         next = shape->flags & SHAPE_DICTIONARY ? NULL : shape_in_type(vm, shape, type);
         if (!next) {

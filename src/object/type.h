@@ -119,7 +119,7 @@ enum {
     TYPE_OWNS_DICT = 1 << 15,       /* its struct has the __dict__: type and module */
     TYPE_NOT_INSTANTIABLE = 1 << 16,
     TYPE_OVERRIDES_CLASS = 1 << 17, /* its __class__ attribute is not object's */
-    TYPE_FINALIZES_LAST = 1 << 20,  /* files: other finalizers may still need them. Classes ignore it. */
+    TYPE_INSTANTIATED = 1 << 18,    /* it may have instances */
 };
 
 typedef struct TypeSpec {

@@ -214,3 +214,14 @@ def test_super_follows_the_instance():
     assert (B().path(), D().path(), super(B, D).path(D())) == ("BA", "BCA", "CA")
     with raises(TypeError, "obj (instance of int) is not an instance or subtype of type (B)"):
         super(B, 1)
+
+
+def test_finalizer_added_later_reaches_existing_instances():
+    class Thing: ...
+
+    finalized = []
+    things = [Thing()]
+    Thing.__del__ = lambda self: finalized.append(1)
+    things.clear()
+    gc.collect()
+    assert finalized == [1]

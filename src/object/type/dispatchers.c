@@ -23,9 +23,9 @@ static bool is_disabled(Vm *vm, Value self, Str *name)
     return type_lookup(vm, type_of(vm, self), name) == NONE;
 }
 
-#define UNARY_DISPATCHER(name)                                         \
-    static Value dispatch_##name(Vm *vm, Value self)                   \
-    {                                                                  \
+#define UNARY_DISPATCHER(name)                                          \
+    static Value dispatch_##name(Vm *vm, Value self)                    \
+    {                                                                   \
         return call_required(vm, self, NAME("__" #name "__"), NO_ARGS); \
     }
 
@@ -69,7 +69,7 @@ static bool dispatch_truth(Vm *vm, Value self)
 {
     Value result = call_required(vm, self, NAME("__bool__"), NO_ARGS);
 
-if (!is_bool(result))
+    if (!is_bool(result))
         raise_error(vm, EXC_TypeError, "__bool__ should return bool, returned %T", result);
     return result == TRUE;
 }
@@ -240,16 +240,16 @@ static Value dispatch_binary(Vm *vm, BinaryOp op, BinarySlot *dispatcher, const 
     return result;
 }
 
-#define BINARY_DISPATCHER(OP, name, symbol)                                                                    \
-    static Value dispatch_##name(Vm *vm, Value left, Value right)                                              \
-    {                                                                                                          \
+#define BINARY_DISPATCHER(OP, name, symbol)                                                                       \
+    static Value dispatch_##name(Vm *vm, Value left, Value right)                                                 \
+    {                                                                                                             \
         return dispatch_binary(vm, BINARY_##OP, dispatch_##name, "__" #name "__", "__r" #name "__", left, right); \
     }
 
-#define IN_PLACE_DISPATCHER(OP, name, symbol)                            \
-    static Value dispatch_i##name(Vm *vm, Value left, Value right)       \
-    {                                                                    \
-        return call_operator(vm, left, NAME("__i" #name "__"), right);   \
+#define IN_PLACE_DISPATCHER(OP, name, symbol)                          \
+    static Value dispatch_i##name(Vm *vm, Value left, Value right)     \
+    {                                                                  \
+        return call_operator(vm, left, NAME("__i" #name "__"), right); \
     }
 
 BINARY_OPERATORS(BINARY_DISPATCHER)
@@ -280,11 +280,10 @@ static void dispatch_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
 static void announce_native_release(Vm *vm, void *data)
 {
     MethodCall *task = data;
-    const Slots *native = &type_native_base(type_of(vm, task->self))->slots;
 
-    task->argument = memoryview_from_slots(vm, task->self, native, BUFFER_FULL_READ_ONLY);
+    task->argument = memoryview_with_flags(vm, task->self, BUFFER_FULL_READ_ONLY);
     run_method_call(vm, task);
-    call_method(vm, task->argument, NAME("release"), NO_ARGS);
+    memoryview_release(vm, task->argument);
 }
 
 static void dispatch_release_buffer(Vm *vm, Value self, Buffer *buffer)
@@ -317,12 +316,15 @@ static void dispatch_finalize(Vm *vm, Value self)
 
 /* ---- The table ---- */
 
-#define ROW(name, slot, dispatcher, form, ...) {name, offsetof(Slots, slot), (AnySlot *)(dispatcher), form, __VA_ARGS__}
+#define ROW(name, slot, dispatcher, form, ...)                                  \
+    {                                                                           \
+        name, offsetof(Slots, slot), (AnySlot *)(dispatcher), form, __VA_ARGS__ \
+    }
 
-#define OPERATOR_ROWS(OP, name, symbol)                                                                           \
-    ROW("__" #name "__", binary[BINARY_##OP], dispatch_##name,                                                    \
-        BINARY_##OP == BINARY_POWER ? &form_power : &form_binary, "Return self" symbol "value."),                 \
-        ROW("__r" #name "__", binary[BINARY_##OP], dispatch_##name,                                               \
+#define OPERATOR_ROWS(OP, name, symbol)                                                                            \
+    ROW("__" #name "__", binary[BINARY_##OP], dispatch_##name,                                                     \
+        BINARY_##OP == BINARY_POWER ? &form_power : &form_binary, "Return self" symbol "value."),                  \
+        ROW("__r" #name "__", binary[BINARY_##OP], dispatch_##name,                                                \
             BINARY_##OP == BINARY_POWER ? &form_reflected_power : &form_reflected, "Return value" symbol "self."), \
         ROW("__i" #name "__", in_place[BINARY_##OP], dispatch_i##name, &form_binary, "Return self" symbol "=value."),
 

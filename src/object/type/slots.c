@@ -4,6 +4,8 @@
  * compare slots to learn that an operation is not overridden. */
 #include "object/type/slots.h"
 
+#include "heap/inspect.h"
+
 typedef struct {
     Dict *rows_by_name; /* a list of row numbers for each */
 } SlotsState;
@@ -20,8 +22,8 @@ static void slot_store(Slots *slots, size_t offset, AnySlot *slot)
 /* Whether instances are registered for finalization when they are made. */
 static void update_finalization(Type *type)
 {
-    bool on_request = (type->flags & TYPE_FINALIZES_ON_REQUEST) &&
-                      type->slots.finalize == type_native_base(type)->slots.finalize;
+    bool on_request =
+        (type->flags & TYPE_FINALIZES_ON_REQUEST) && type->slots.finalize == type_native_base(type)->slots.finalize;
     uint32_t flag = type->slots.finalize && !on_request ? SHAPE_FINALIZES : 0;
 
     for (Shape *shape = type->shapes; shape; shape = shape->sibling)
@@ -161,14 +163,37 @@ static void update_rows(Vm *vm, Type *type, const List *rows)
         row = update_slot(vm, type, row);
 }
 
+typedef struct {
+    Vm *vm;
+    const List *classes;
+} LateFinalizers;
+
+static void register_late(Object *object, void *data)
+{
+    const LateFinalizers *late = data;
+
+    for (size_t i = 0; (shape_of(object)->flags & SHAPE_FINALIZES) && i < late->classes->len; i++) {
+        if (to_value(shape_of(object)->type) == late->classes->items[i])
+            gc_register_finalizer(late->vm, object);
+    }
+}
+
 static void update_family(Vm *vm, Type *type, const List *rows)
 {
     const List *family = type_family(vm, type);
+    List *late = list_new(vm, 0); /* the classes that gain a __del__ when they already have instances */
 
     for (size_t i = 0; i < family->len; i++) {
-        update_rows(vm, as_type(family->items[i]), rows);
-        update_summaries(vm, as_type(family->items[i]));
+        Type *member = as_type(family->items[i]);
+        uint32_t old_flags = member->shape->flags;
+
+        update_rows(vm, member, rows);
+        update_summaries(vm, member);
+        if ((member->flags & TYPE_INSTANTIATED) && (member->shape->flags & ~old_flags & SHAPE_FINALIZES))
+            list_append(vm, late, to_value(member));
     }
+    if (late->len)
+        heap_each_object(vm, register_late, &(LateFinalizers){vm, late});
 }
 
 void slots_update(Vm *vm, Type *type, Str *name)

@@ -131,7 +131,7 @@ WRAPPER(wrap_repeat)
 
 WRAPPER(wrap_get_buffer)
 {
-    return memoryview_from_slots(vm, self, &owner->slots, to_c_int(vm, args->values[0]));
+    return memoryview_with_flags(vm, self, to_c_int(vm, args->values[0]));
 }
 
 WRAPPER(wrap_release_buffer)
@@ -140,9 +140,12 @@ WRAPPER(wrap_release_buffer)
 
     if (!has_spec(vm, view, &memoryview_spec))
         raise_error(vm, EXC_TypeError, "expected a memoryview object");
-    if (get_attr(vm, view, NAME("obj")) != self)
+    if (!memoryview_exporter(view))
+        return NONE;
+    if (memoryview_exporter(view) != self)
         raise_error(vm, EXC_ValueError, "memoryview's buffer does not point to this object");
-    return call_method(vm, view, NAME("release"), NO_ARGS);
+    memoryview_release(vm, view);
+    return NONE;
 }
 
 WRAPPER(wrap_finalize)
