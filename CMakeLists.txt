@@ -5,6 +5,7 @@ project(krait LANGUAGES C ASM)
 set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into the binary")
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
 option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KRAIT_FUZZ "Add fuzz_compiler, a libFuzzer target; needs clang" OFF)
 option(KRAIT_WERROR "Treat warnings as errors" OFF)
 
 if(NOT EXISTS "${PYTHON_LIB}/os.py")
@@ -90,6 +91,15 @@ if(KRAIT_PRECOMPILE)
     target_link_libraries(krait core lib_sources lib_bytecode)
 else()
     target_link_libraries(krait core lib_sources no_lib_bytecode)
+endif()
+
+if(KRAIT_FUZZ)
+    # Only the compiler reports coverage, so the fuzzer is not drawn to the collector or the codecs.
+    file(GLOB_RECURSE compiler_sources src/compiler/*.c)
+    set_source_files_properties(${compiler_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+    target_link_options(core INTERFACE -fsanitize=fuzzer-no-link)
+    add_executable(fuzz_compiler tools/fuzz_compiler.c)
+    target_link_libraries(fuzz_compiler core lib_sources no_lib_bytecode -fsanitize=fuzzer)
 endif()
 
 enable_testing()
