@@ -225,3 +225,16 @@ def test_finalizer_added_later_reaches_existing_instances():
     things.clear()
     gc.collect()
     assert finalized == [1]
+
+
+def test_change_to_a_class_that_only_a_custom_mro_names():
+    class Extra: ...
+
+    class Meta(type):
+        def mro(cls):
+            return [cls, Extra, object]
+
+    thing = Meta("Thing", (), {})()
+    assert not hasattr(thing, "added")
+    Extra.added = 1
+    assert thing.added == 1 and Extra.__subclasses__() == []

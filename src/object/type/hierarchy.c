@@ -61,12 +61,21 @@ static void remove_subclass(Type *base, const Type *subclass)
     }
 }
 
+static bool has_direct_base(const Type *type, const Type *base)
+{
+    for (size_t i = 0; i < type->bases->len; i++) {
+        if (type->bases->items[i] == to_value(base))
+            return true;
+    }
+    return false;
+}
+
 List *type_subclasses(Vm *vm, Type *type)
 {
     List *list = list_new(vm, type->subclass_count);
 
     for (size_t i = 0; i < type->subclass_count; i++) {
-        if (type->subclasses[i])
+        if (type->subclasses[i] && has_direct_base(as_type(type->subclasses[i]), type))
             list_append(vm, list, type->subclasses[i]);
     }
     return list;
@@ -263,16 +272,35 @@ static void check_custom_mro(Vm *vm, const Type *type, const Tuple *mro)
     }
 }
 
+/* A custom MRO may name classes that no base leads to. Changes to those must reach the type too. */
+static void follow_strangers(Vm *vm, Type *type, const Tuple *mro)
+{
+    for (size_t i = 0; i < mro->len; i++) {
+        Type *ancestor = as_type(mro->items[i]);
+        bool known = ancestor == type || has_direct_base(type, ancestor);
+
+        for (size_t j = 0; !known && j < type->bases->len; j++)
+            known = type_is_subtype(as_type(type->bases->items[j]), ancestor);
+        if (!known) {
+            remove_subclass(ancestor, type);
+            type_add_subclass(vm, ancestor, type);
+        }
+    }
+}
+
 bool type_compute_mro(Vm *vm, Type *type)
 {
     Value self = to_value(type);
     const Tuple *old = type->mro;
     Value method = is_exact_type(self) ? EMPTY : type_lookup(vm, type_of(vm, self), NAME("mro"));
-    Tuple *mro =
-        tuple_from_iterable(vm, method ? call_as_method(vm, method, self, NO_ARGS) : to_value(type_linearize(vm, type)));
+    bool custom = method && method != type_lookup(vm, CORE_TYPE(vm, TYPE), NAME("mro"));
+    Tuple *mro = tuple_from_iterable(vm, custom ? call_as_method(vm, method, self, NO_ARGS)
+                                                : to_value(type_linearize(vm, type)));
 
-    if (method)
+    if (custom) {
         check_custom_mro(vm, type, mro);
+        follow_strangers(vm, type, mro);
+    }
     if (type->mro != old)
         return false;
     gc_set(vm, type, mro, mro);
@@ -370,7 +398,9 @@ void type_set_bases(Vm *vm, Type *type, Value value)
         return;
     for (size_t i = 0; i < old_bases->len; i++)
         remove_subclass(as_type(old_bases->items[i]), type);
-    for (size_t i = 0; i < bases->len; i++)
+    for (size_t i = 0; i < bases->len; i++) {
+        remove_subclass(as_type(bases->items[i]), type);
         type_add_subclass(vm, as_type(bases->items[i]), type);
+    }
     slots_update_all(vm, type);
 }
