@@ -11,7 +11,8 @@ typedef struct Execution {
     Frame *frame; /* the innermost Python frame, or NULL */
     Value *top;   /* the first free word of the VM stack */
     Value *stack_limit;
-    Value *stack_base;
+    Value *stack_base, *stack_end; /* the limit is the end, except while tracing (interp/tracing.h) */
+    bool in_tracer;
     ptrdiff_t depth_left; /* the recursion limit less the number of frames */
     Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
     Value raised;         /* the exception that is unwinding the C stack, or EMPTY */

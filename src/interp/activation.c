@@ -87,11 +87,15 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
     for (Frame *frame; (frame = vm->run.frame) != activation->base; unwinding->adds_entry = true, origin = NULL) {
         unwinding->site = routine_site(frame->routine, frame->pc);
         protect(vm, record_passage, unwinding);
+        if (is_tracing(vm) && unwinding->adds_entry)
+            unwinding->exception = trace_exception(vm, unwinding->exception);
         if (unwinding->site->handler >= 0)
             return enter_handler(vm, frame, unwinding);
         frame_leave_loops(vm, frame, unwinding->site, 0);
         if (origin)
             frame->pc = origin;
+        if (is_tracing(vm))
+            unwinding->exception = trace_unwound(vm, unwinding->exception);
         if (frame->object)
             frame_detach(vm, frame);
         frame_unlink(vm, frame);

@@ -44,6 +44,8 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         frame_push(vm, as_function(callable), self, args, CONTINUE_PLAIN);
         return EMPTY;
     }
+    if (is_tracing(vm) && vm->thread->profile_function && (has_exact_kind(callable, KIND_NATIVE) || has_exact_kind(callable, KIND_NATIVE_METHOD)))
+        return trace_native_call(vm, callable, self, args);
     if (self)
         return call_with_first(vm, callable, self, args);
 

@@ -10,7 +10,7 @@
 enum {
     VM_STACK_SIZE = 256 << 20,     /* address space; a page costs memory once it is used */
     MIN_VM_STACK_SIZE = 4 << 20,
-    VM_STACK_RESERVE = 1 << 20,    /* past the limit: the largest frame, and a helper's operands above it */
+    VM_STACK_RESERVE = 2 << 20,    /* past the limit: the largest frame, and a helper's operands above it */
 };
 
 bool execution_start(Vm *vm)
@@ -20,7 +20,7 @@ bool execution_start(Vm *vm)
 
         if (stack) {
             vm->run.top = vm->run.stack_base = (Value *)stack;
-            vm->run.stack_limit = (Value *)(stack + size - VM_STACK_RESERVE);
+            vm->run.stack_limit = vm->run.stack_end = (Value *)(stack + size - VM_STACK_RESERVE);
             return true;
         }
     }
@@ -30,8 +30,8 @@ bool execution_start(Vm *vm)
 void execution_end(Vm *vm)
 {
     if (vm->run.stack_base)
-        os_release(vm->run.stack_base, (size_t)((char *)vm->run.stack_limit - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
-    vm->run.top = vm->run.stack_base = vm->run.stack_limit = NULL;
+        os_release(vm->run.stack_base, (size_t)((char *)vm->run.stack_end - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
+    vm->run.top = vm->run.stack_base = vm->run.stack_limit = vm->run.stack_end = NULL;
 }
 
 /* ---- Tracing ---- */
@@ -104,6 +104,7 @@ FrameObject *frame_object(Vm *vm, Frame *frame)
     FrameObject *object = object_new_sized(vm, type_from_spec(vm, &frame_spec), sizeof(FrameObject) + detached_size(frame));
     object->frame = frame;
     object->traces_lines = true;
+    object->traced_line = frame->routine->lowering == LOWERING_TRACED ? frame_line(frame) : -1;
     frame->object = object;
     if (frame_is_generators(frame)) {
         gc_init(object->generator, to_value(frame_generator(frame)));

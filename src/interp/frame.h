@@ -21,7 +21,7 @@ struct Frame {
         struct {
             uint16_t result;      /* the caller's register for the result */
             uint8_t continuation; /* what a return or yield does: see interp/call.h */
-            uint8_t unused;
+            bool owes_call_event; /* see interp/tracing.c */
             int32_t onward;       /* bytes from the caller's pc to where it goes on */
         };
         uint64_t linkage;
@@ -37,6 +37,8 @@ struct FrameObject {
     REF(FrameObject) back;  /* once the call has ended */
     REF(Dict) extra_locals; /* names written through f_locals that the code doesn't have */
     Field trace_function;
+    Str *event;      /* the one that the trace function is being told of, or NULL; a static name */
+    int traced_line; /* of the last step traced */
     bool traces_lines, traces_opcodes;
     bool finished;
 };

@@ -1,6 +1,7 @@
 /* The frame type: what Python code sees of a call. */
 #include "interp/frame_locals.h"
 #include "interp/generator.h"
+#include "interp/tracing.h"
 #include "object/object.h"
 
 static FrameObject *as_frame(Value self)
@@ -50,7 +51,9 @@ static void frame_set_line(Vm *vm, Value self, Value line)
         raise_error(vm, EXC_AttributeError, "cannot delete attribute");
     if (!is_exact_int(line))
         raise_error(vm, EXC_ValueError, "lineno must be an integer");
-    raise_error(vm, EXC_ValueError, "f_lineno can only be set in a trace function");
+    if (!is_small_int(line) || as_small_int(line) != (int)as_small_int(line))
+        raise_error(vm, EXC_ValueError, "lineno out of range");
+    tracing_jump(vm, as_frame(self), (int)as_small_int(line));
 }
 
 static Value frame_repr(Vm *vm, Value self)

@@ -100,9 +100,11 @@ static void refuse_finished_coroutine(Vm *vm, const Generator *generator)
 ALWAYS_INLINE void link_from_c(Vm *vm, Generator *generator)
 {
     stack_check(vm);
-    if (!frame_has_room(vm))
-        raise_recursion_limit(vm);
-    generator_frame(generator)->continuation = CONTINUE_RESUMER;
+    generator_frame(generator)->linkage = (Frame){.continuation = CONTINUE_RESUMER}.linkage;
+    if (!frame_has_room(vm)) {
+        frame_require_room(vm);
+        trace_prepare_resumption(vm, generator_frame(generator));
+    }
     generator_link(vm, generator, vm->run.frame);
 }
 
@@ -133,7 +135,7 @@ static Resumed raise_inside(Vm *vm, Generator *generator, Value exception)
         exception_link_context(vm, exception);
     }
 
-    Value value = activation_throw(vm, exception);
+    Value value = activation_throw(vm, is_tracing(vm) ? trace_thrown_in(vm, exception) : exception);
     return (Resumed){value, generator->state == GENERATOR_FINISHED};
 }
 

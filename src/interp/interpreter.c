@@ -78,5 +78,6 @@ Value interpret(Vm *vm, Activation *activation, const Instruction *pc)
 #include "interp/handlers/exceptions.inc"
 #include "interp/handlers/generators.inc"
 #include "interp/handlers/loops.inc"
+#include "interp/handlers/tracing.inc"
 #include "interp/handlers/variables.inc"
 }

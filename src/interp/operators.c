@@ -70,7 +70,7 @@ Value operate_after_refusal(Vm *vm, const Frame *frame)
     bool in_place = pc->x >= BINARY_IN_PLACE;
     BinaryOp op = pc->x - in_place * BINARY_IN_PLACE;
     Value left = frame->registers[pc->b], result = EMPTY;
-    Value right = opcode_size(pc->op) > sizeof(Instruction) ? EXTENSION(pc, Constant)->value : frame->registers[pc->c];
+    Value right = pc->c == NO_REGISTER ? EXTENSION(pc, Constant)->value : frame->registers[pc->c];
 
     if (type_of(vm, left) != type_of(vm, right))
         result = call_special(vm, right, static_name(vm, operators[op].reflected), ARGS(left));

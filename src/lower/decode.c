@@ -84,7 +84,7 @@ static Step *add_step(Flow *flow, int opcode, int argument, int offset)
 static void add_pair(Flow *flow, int first, int second, int argument, int offset)
 {
     add_step(flow, first, argument >> 4, offset);
-    add_step(flow, second, argument & 15, offset);
+    add_step(flow, second, argument & 15, offset + 1);
 }
 
 /* Until resolve_jumps, a target counts units of the bytecode. */
@@ -93,6 +93,9 @@ static void add_instruction(Flow *flow, int opcode, int argument, int offset, in
     switch (opcode) {
     case BC_NOP:
     case BC_RESUME:
+        if (flow->lowering == LOWERING_TRACED)
+            add_step(flow, opcode, argument & 0xff, offset);
+        return;
     case BC_END_FOR: /* a loop's exit pushes nothing for it to pop */
         return;
     case BC_LOAD_FAST_LOAD_FAST:
@@ -157,28 +160,6 @@ static void resolve_jumps(Flow *flow, const int *step_at)
     }
 }
 
-static bool can_raise(const Step *step)
-{
-    switch (step->opcode) {
-    case BC_LOAD_CONST:
-    case BC_PUSH_NULL:
-    case BC_POP_TOP:
-    case BC_COPY:
-    case BC_SWAP:
-    case BC_STORE_FAST:
-    case BC_LOAD_FAST_AND_CLEAR:
-    case BC_JUMP_FORWARD:
-    case BC_END_SEND:
-    case BC_PUSH_EXC_INFO:
-    case BC_POP_EXCEPT:
-    case BC_RETURN_VALUE:
-    case BC_RETURN_CONST:
-        return false;
-    default:
-        return true;
-    }
-}
-
 /* The handler that wraps every generator's body. Unwinding does its work, so a plain generator needs no handler. */
 static bool only_converts_stop_iteration(const Flow *flow, int target)
 {
@@ -202,7 +183,7 @@ static void assign_handlers(Flow *flow, const int *step_at)
             continue;
         vector_push(flow->vm, &flow->handlers, (FlowHandler){target, range.depth, range.pushes_offset});
         for (; step < end && step->offset < range.end; step++) {
-            if (step->offset >= range.start && can_raise(step))
+            if (step->offset >= range.start && (step_can_raise(step) || flow->lowering == LOWERING_TRACED))
                 step->handler = (int)flow->handlers.len - 1;
         }
     }

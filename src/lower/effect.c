@@ -147,3 +147,27 @@ bool step_falls_through(const Step *step)
         return true;
     }
 }
+
+bool step_can_raise(const Step *step)
+{
+    switch (step->opcode) {
+    case BC_NOP:
+    case BC_RESUME:
+    case BC_LOAD_CONST:
+    case BC_PUSH_NULL:
+    case BC_POP_TOP:
+    case BC_COPY:
+    case BC_SWAP:
+    case BC_STORE_FAST:
+    case BC_LOAD_FAST_AND_CLEAR:
+    case BC_JUMP_FORWARD:
+    case BC_END_SEND:
+    case BC_PUSH_EXC_INFO:
+    case BC_POP_EXCEPT:
+    case BC_RETURN_VALUE:
+    case BC_RETURN_CONST:
+        return false;
+    default:
+        return true;
+    }
+}

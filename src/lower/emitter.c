@@ -4,7 +4,10 @@
 const Step *peek_step(const Emitter *emitter, int opcode)
 {
     const Step *next = emitter->step + 1;
-    return step_falls_through(emitter->step) && !next->is_target && next->opcode == opcode ? next : NULL;
+    bool follows = step_falls_through(emitter->step) && !next->is_target && next->opcode == opcode;
+
+    /* An async generator's yield is two steps, but has no other form. */
+    return follows && (may_fuse(emitter) || opcode == BC_YIELD_VALUE) ? next : NULL;
 }
 
 const Step *take_step(Emitter *emitter)
@@ -32,7 +35,7 @@ static void add_site(Emitter *emitter)
 {
     const Step *step = emitter->site_step;
 
-    vector_push(emitter->vm, &emitter->sites, (Site){emitter->words.len, step->offset, emitter->taken, step->handler});
+    vector_push(emitter->vm, &emitter->sites, (Site){emitter->words.len, step->offset & ~1, emitter->taken, step->handler});
 }
 
 Instruction *emit(Emitter *emitter, Opcode op, int x, Register a, Register b, Register c)

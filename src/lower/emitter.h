@@ -5,14 +5,8 @@
  * temporary n. */
 #pragma once
 
+#include "bytecode/tables.h"
 #include "lower/flow.h"
-#include "lower/routine.h"
-
-typedef struct Operand {
-    bool is_constant;
-    Register in;
-    Value constant;
-} Operand;
 
 typedef struct Patch {
     uint32_t position; /* of an instruction whose extension starts with a distance */
@@ -40,13 +34,24 @@ typedef struct Emitter {
     uint32_t *position_of; /* each target step's first instruction */
     size_t last_move;      /* one more than the position of a MOVE that the next may join */
 
+    VECTOR(Boundary) boundaries;
+    VECTOR(Operand) slots;
+    LocationCursor lines;
+    int last_line;
+    bool has_started; /* is past the prologue */
+
     Register namespace, handling;
-    bool has_namespace, handles, catches, delegates;
+    bool has_namespace, handles, catches;
 } Emitter;
 
 /* ---- Steps ---- */
 
-/* The step after the last one taken, if nothing else leads to it and it has this opcode; else NULL. */
+ALWAYS_INLINE bool may_fuse(const Emitter *emitter)
+{
+    return emitter->flow->lowering != LOWERING_TRACED;
+}
+
+/* The step after the last one taken, if it has this opcode and may be fused with it; else NULL. */
 const Step *peek_step(const Emitter *emitter, int opcode);
 const Step *take_step(Emitter *emitter);
 

@@ -4,19 +4,15 @@
  * numbers. Verifying finds the stack depth and what is known of each variable and stack slot wherever paths meet. */
 #pragma once
 
-#include "bytecode/code.h"
 #include "bytecode/python313.h"
+#include "lower/routine.h"
 
 enum { NO_STEP = -1, NO_HANDLER = -1 };
 
+enum { CODE_SUSPENDS = CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR };
+
 /* Variables, stack slots and a few spares must fit in a Register. */
 enum { MAX_VARIABLES = 48000, MAX_STACK_DEPTH = 8000 };
-
-/* What may be true of a variable or stack slot. Paths meet by `or`. */
-enum {
-    FACT_MAYBE_EMPTY = 1 << 0,
-    FACT_OWNED_BY_LOOP = 1 << 1, /* an iterator straight from a call, which only a for loop has seen */
-};
 
 typedef struct Facts {
     int depth;
@@ -28,9 +24,9 @@ typedef struct Step {
     bool is_target; /* of a jump or a handler */
     bool is_queued;
     int argument;
-    int offset;
+    int offset; /* odd for the second half of a paired instruction */
     int target;  /* or NO_STEP */
-    int handler; /* or NO_HANDLER, as it always is for a step that can't raise */
+    int handler; /* or NO_HANDLER, as it is for a step that can't raise, unless a tracer could */
     Facts entry; /* at a target that can be reached; else `of` is NULL */
 } Step;
 
@@ -42,6 +38,7 @@ typedef struct FlowHandler {
 typedef struct Flow {
     Vm *vm;
     Code *code;
+    Lowering lowering;
     int variable_count;
     int max_depth;
     VECTOR(Step) steps;
@@ -59,6 +56,7 @@ void flow_decode(Flow *flow);
 void flow_verify(Flow *flow);
 
 Effect step_effect(const Step *step);
+bool step_can_raise(const Step *step);
 bool step_falls_through(const Step *step);
 
 /* Whether a step is a GET_ITER that takes a call's result straight into a loop. */

@@ -120,6 +120,8 @@
     X(END_THROW,          NoExtension)    /* a = the value of b if it is StopIteration; else raise b again */        \
     X(RERAISE,            NoExtension)    /* raise b as it is; if x, c is the site where it was first raised */      \
                                                                                                                      \
+    X(TRACE,              TracePoint)     /* tell the hooks of the step that follows; x has TRACE_ flags */          \
+    X(LEAVE_ROUTINE,      NoExtension)    /* written over a retired routine: move to the traced one */               \
     X(HELPER,             HelperCall)     /* the c listed registers are b inputs, then the outputs, of helper x */
 
 /* Operations too rare or too slow to gain from a handler of their own. Each is a function in interp/helpers.c. */
@@ -157,7 +159,13 @@ struct Instruction {
 enum { JUMP_WHEN_FALSE = 0x8, COMPARE_OP_MASK = 0x7 };
 enum { BINARY_IN_PLACE = 13 }; /* added to a BinaryOp in x */
 enum { YIELD_DELEGATES = 1, YIELD_ASYNC_ITEM = 2 };
+enum { FORK_UNPACKS_PAIR = 1, FORK_KEEPS_RESULT = 2 };
 enum { SUPER_METHOD = 1, SUPER_EXPLICIT = 2 };
+
+enum { TRACE_STARTS_LINE = 1, TRACE_ENTERS = 2, TRACE_LEAVES = 4, TRACE_LOOPS = 8 };
+
+/* In c, where a _K form has its constant instead. */
+enum { NO_REGISTER = UINT16_MAX };
 
 typedef struct NoExtension {
 } NoExtension;
@@ -234,6 +242,11 @@ typedef struct FunctionCache {
     GlobalCache module_name;
     Code *code;
 } FunctionCache;
+
+typedef struct TracePoint {
+    Value result; /* what the frame leaves with, if it is not in b */
+    int line;
+} TracePoint;
 
 typedef struct HelperCall {
     Value operand; /* a name, or the bytecode's argument as an int */

@@ -26,7 +26,6 @@ static void plan_registers(Emitter *emitter)
     for (const Step *step = flow->steps.items; step < flow->steps.items + flow->steps.len; step++) {
         emitter->has_namespace |= uses_namespace(step);
         emitter->handles |= step->opcode == BC_PUSH_EXC_INFO || step->opcode == BC_POP_EXCEPT;
-        emitter->delegates |= step->opcode == BC_SEND;
         /* What is thrown in at a yield comes from C, which is ready to catch. */
         emitter->catches |= step->handler != NO_HANDLER && step->opcode != BC_YIELD_VALUE;
     }
@@ -34,6 +33,10 @@ static void plan_registers(Emitter *emitter)
     emitter->handling = emitter->namespace + emitter->has_namespace;
     emitter->fixed_count = emitter->handling + 2 * emitter->handles;
     emitter->register_count = emitter->fixed_count;
+
+    /* A generator's frame can't grow, so it has from the start the room that tracing would need. */
+    if (flow->code->flags & CODE_SUSPENDS)
+        emitter->register_count += MIN(flow->code->stack_size, MAX_STACK_DEPTH) + 1;
 }
 
 static void allocate_tables(Emitter *emitter)
@@ -60,6 +63,8 @@ static const Step *translate_block(Emitter *emitter, const Step *first)
 
     for (emitter->step = first;; take_step(emitter)) {
         emitter->site_step = emitter->step;
+        if (flow->lowering != LOWERING_PLAIN)
+            mark_step(emitter);
         if (emitter->step->handler != NO_HANDLER)
             stack_settle(emitter, flow->handlers.items[emitter->step->handler].depth);
         emitter->taken = emitter->live;
@@ -81,7 +86,7 @@ static void translate_all(Emitter *emitter)
     Step start = {.handler = NO_HANDLER};
 
     emitter->site_step = &start;
-    if (!(flow->code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR)))
+    if (!(flow->code->flags & CODE_SUSPENDS))
         emit_arm(emitter, false);
     while (step < end)
         step = step->entry.of ? translate_block(emitter, step) : step + 1;
@@ -104,12 +109,21 @@ static const Handler *build_handlers(const Emitter *emitter)
     return handlers;
 }
 
+static void *copy_to_payload(Vm *vm, const void *items, size_t size)
+{
+    return size ? memcpy(heap_payload(vm, size), items, size) : NULL;
+}
+
+#define VECTOR_TO_PAYLOAD(vm, vector) copy_to_payload(vm, (vector).items, (vector).len * sizeof *(vector).items)
+
 static Routine *build_routine(const Emitter *emitter, Dict *globals)
 {
     Vm *vm = emitter->vm;
     Code *code = emitter->flow->code;
-    size_t code_size = emitter->words.len * sizeof(Instruction), sites_size = emitter->sites.len * sizeof(Site);
-    const Site *sites = memcpy(heap_payload(vm, sites_size), emitter->sites.items, sites_size);
+    size_t code_size = emitter->words.len * sizeof(Instruction);
+    const Site *sites = VECTOR_TO_PAYLOAD(vm, emitter->sites);
+    const Boundary *boundaries = VECTOR_TO_PAYLOAD(vm, emitter->boundaries);
+    const Operand *slots = VECTOR_TO_PAYLOAD(vm, emitter->slots);
     const Handler *handlers = build_handlers(emitter);
     Routine *routine = object_new_sized(vm, type_from_spec(vm, &routine_spec), sizeof(Routine) + code_size);
     bool is_simple = code_parameter_count(code) == code->argument_count && !emitter->has_namespace;
@@ -118,6 +132,9 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
     gc_init(routine->globals, globals);
     gc_init(routine->sites, sites);
     gc_init(routine->handlers, handlers);
+    gc_init(routine->boundaries, boundaries);
+    gc_init(routine->slots, slots);
+    routine->boundary_count = emitter->boundaries.len;
     routine->site_count = emitter->sites.len;
     routine->word_count = emitter->words.len;
     routine->simple_count = is_simple ? code->argument_count : NO_SIMPLE_CALL;
@@ -129,22 +146,26 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
     routine->has_namespace = emitter->has_namespace;
     routine->handles = emitter->handles;
     routine->catches = emitter->catches;
-    routine->delegates = emitter->delegates;
+    routine->lowering = emitter->flow->lowering;
     memcpy(routine->instructions, emitter->words.items, code_size);
     return routine;
 }
 
-Routine *routine_lower(Vm *vm, Code *code, Dict *globals)
+Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
 {
-    Flow flow = {.vm = vm, .code = code};
-    Emitter emitter = {.vm = vm, .flow = &flow};
+    Flow flow = {.vm = vm, .code = code, .lowering = lowering};
+    Emitter emitter = {.vm = vm, .flow = &flow, .lines.line = code->first_line};
 
     code_load(vm, code);
     flow_decode(&flow);
     flow_verify(&flow);
     plan_registers(&emitter);
     allocate_tables(&emitter);
+
+    int planned = emitter.register_count;
     translate_all(&emitter);
+    if (lowering == LOWERING_TRACED && code->flags & CODE_SUSPENDS && emitter.register_count > planned)
+        flow_refuse(&flow, 0, "the stack is too small to trace");
     if (emitter.words.len > INT32_MAX / sizeof(Instruction))
         flow_refuse(&flow, 0, "the code is too long");
     return build_routine(&emitter, globals);
@@ -152,5 +173,6 @@ Routine *routine_lower(Vm *vm, Code *code, Dict *globals)
 
 void code_verify(Vm *vm, Code *code)
 {
-    routine_lower(vm, code, NULL);
+    routine_lower(vm, code, NULL, LOWERING_PLAIN);
+    routine_lower(vm, code, NULL, LOWERING_TRACED);
 }

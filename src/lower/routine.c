@@ -59,6 +59,7 @@ static Routine *routine_copy(Vm *vm, const Routine *original, Dict *globals)
 
     memcpy((char *)copy + sizeof(Object), (const char *)original + sizeof(Object), size - sizeof(Object));
     gc_init(copy->globals, globals);
+    gc_init(copy->twin, NULL);
     FOR_EACH_INSTRUCTION(pc, copy) {
         GlobalCache *cache = global_cache_of(pc);
         if (cache)
@@ -73,13 +74,15 @@ Routine *routine_for(Vm *vm, Code *code, Dict *globals)
 
     if (routine && routine->globals == globals)
         return routine;
-    routine = routine ? routine_copy(vm, routine, globals) : routine_lower(vm, code, globals);
+    routine = routine ? routine_copy(vm, routine, globals) : routine_lower(vm, code, globals, LOWERING_PLAIN);
     gc_set(vm, code, routine, routine);
     return routine;
 }
 
 static void routine_trace(Tracer *tracer, Object *object)
 {
+    if (((Routine *)object)->replacement)
+        return; /* its caches are never read again */
     FOR_EACH_INSTRUCTION(pc, (Routine *)object) {
         const GlobalCache *cache = global_cache_of(pc);
 
@@ -98,6 +101,6 @@ const TypeSpec routine_spec = {
     .name = "routine",
     .size = sizeof(Routine),
     .flags = TYPE_VARIABLE_SIZE,
-    .traced = TRACED(Routine, code, handlers),
+    .traced = TRACED(Routine, code, replacement),
     .trace = routine_trace,
 };

@@ -22,6 +22,39 @@ typedef struct Handler {
     bool wants_site;
 } Handler;
 
+/* What may be true of a variable or stack slot. Paths meet by `or`. */
+enum {
+    FACT_MAYBE_EMPTY = 1 << 0,
+    FACT_OWNED_BY_LOOP = 1 << 1, /* an iterator straight from a call, which only a for loop has seen */
+    FACT_ITERATOR = 1 << 2,
+    FACT_EXCEPTION = 1 << 3,
+    FACT_SITE = 1 << 4,
+    FACT_ROLES = FACT_ITERATOR | FACT_EXCEPTION | FACT_SITE,
+};
+
+/* Where one slot of the bytecode's stack is. */
+typedef struct Operand {
+    bool is_constant;
+    uint8_t facts; /* in a Boundary */
+    Register in;
+    Value constant;
+} Operand;
+
+/* The start of a step, with the bytecode's stack there. */
+typedef struct Boundary {
+    uint32_t position;
+    int32_t offset, line;
+    uint32_t first_slot;
+    uint16_t depth;
+    bool is_target;
+} Boundary;
+
+typedef enum Lowering {
+    LOWERING_PLAIN,
+    LOWERING_MAPPED, /* the same instructions, with boundaries */
+    LOWERING_TRACED, /* with boundaries; nothing is fused, and the stack is settled for a TRACE before each step */
+} Lowering;
+
 enum { NO_SIMPLE_CALL = -1 };
 
 struct Routine {
@@ -30,6 +63,11 @@ struct Routine {
     REF(Dict) globals;
     REF(const Site) sites; /* in order of position */
     REF(const Handler) handlers;
+    REF(const Boundary) boundaries; /* in order of position and of offset */
+    REF(const Operand) slots;
+    REF(Routine) twin;        /* the traced routine of an ordinary one, and the reverse; or NULL */
+    REF(Routine) replacement; /* once it is retired */
+    uint32_t boundary_count;
     uint32_t site_count;
     uint32_t word_count;
     int32_t simple_count; /* the number of parameters if all are positional, else NO_SIMPLE_CALL */
@@ -38,10 +76,10 @@ struct Routine {
     uint32_t register_count;
     Register namespace; /* if the code is not a function's */
     Register handling;  /* if `handles`: the exception this frame is handling; the next register, the one outside it */
+    uint8_t lowering;
     bool has_namespace;
     bool handles; /* has an except or finally block */
     bool catches; /* has a handler that an exception raised while it runs could reach */
-    bool delegates;
     Instruction instructions[];
 };
 
@@ -51,10 +89,19 @@ extern const TypeSpec routine_spec;
 extern Field cold_cell;
 
 /* Verifies and lowers, or raises SystemError with the function, offset and reason. */
-Routine *routine_lower(Vm *vm, Code *code, Dict *globals);
+Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering);
 
 /* The code's routine for these globals: the last one if it suits, else a copy or a new one. */
 Routine *routine_for(Vm *vm, Code *code, Dict *globals);
 
 /* The last site at or before pc, or the first. */
 const Site *routine_site(const Routine *routine, const Instruction *pc);
+
+/* ---- twins.c ---- */
+
+Routine *routine_traced(Vm *vm, Routine *routine);
+Routine *routine_untraced(Vm *vm, Routine *traced); /* with boundaries */
+void routine_retire(Vm *vm, Routine *routine);
+
+/* The last boundary at or before a step's offset, or the first. */
+const Boundary *routine_boundary_at(const Routine *routine, int offset);

@@ -61,7 +61,7 @@ static void discard(Emitter *emitter)
 {
     const Facts *facts = &emitter->facts;
 
-    if (facts->of[emitter->flow->variable_count + facts->depth - 1] == FACT_OWNED_BY_LOOP)
+    if (facts->of[emitter->flow->variable_count + facts->depth - 1] & FACT_OWNED_BY_LOOP)
         emit(emitter, OP_LEAVE_LOOP, 0, 0, stack_register(emitter, 1), 0);
     stack_pop(emitter);
 }
@@ -86,7 +86,7 @@ static void emit_binary(Emitter *emitter, Forms forms, int x)
 
     Value constant = constant_at ? stack_at(emitter, constant_at)->constant : EMPTY;
     Register left = constant_at == 2 ? 0 : stack_register(emitter, 2);
-    Register right = constant_at == 1 ? 0 : stack_register(emitter, 1);
+    Register right = constant_at == 1 ? NO_REGISTER : stack_register(emitter, 1);
 
     stack_drop(emitter, 2);
 
@@ -320,6 +320,9 @@ void translate_step(Emitter *emitter)
     int n = step->argument;
 
     switch (step->opcode) {
+    case BC_NOP:
+    case BC_RESUME:
+        return;
     case BC_LOAD_CONST:
         return stack_push_constant(emitter, constants->items[n]);
     case BC_PUSH_NULL:

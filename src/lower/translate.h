@@ -6,6 +6,9 @@
 
 void translate_step(Emitter *emitter);
 
+/* Before each step, unless the lowering is plain. */
+void mark_step(Emitter *emitter);
+
 /* Control flow */
 void translate_jump(Emitter *emitter);
 void translate_conditional_jump(Emitter *emitter);

@@ -48,7 +48,7 @@ void translate_call(Emitter *emitter)
     stack_drop(emitter, 2 - has_self);
 
     Register result = result_register(emitter);
-    if (keywords || count > 4) {
+    if (keywords || count > 4 || !may_fuse(emitter)) { /* the profiler sees only this form */
         Instruction *call = emit_listed(emitter, OP_CALL_LISTED, has_self, result, callable, arguments, count + has_self);
         EXTENSION(call, KeywordCache)->keywords = keywords;
     } else {

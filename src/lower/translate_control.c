@@ -33,7 +33,7 @@ static bool take_decision(Emitter *emitter, Decision *decision)
 
     if (peek_step(emitter, BC_TO_BOOL))
         next++;
-    if (next->is_target || emitter->step[1].is_target || next->handler != emitter->site_step->handler ||
+    if (!may_fuse(emitter) || next->is_target || emitter->step[1].is_target || next->handler != emitter->site_step->handler ||
         (next->opcode != BC_POP_JUMP_IF_TRUE && next->opcode != BC_POP_JUMP_IF_FALSE))
         return false;
     while (emitter->step < next)
@@ -154,13 +154,13 @@ void translate_for(Emitter *emitter)
     stack_settle(emitter, emitter->depth);
 
     Register iterator = stack_at(emitter, 1)->in;
-    emit_fork(emitter, OP_FOR_ITER, unpacks_pair, result_register(emitter), iterator, 0);
+    emit_fork(emitter, OP_FOR_ITER, unpacks_pair ? FORK_UNPACKS_PAIR : 0, result_register(emitter), iterator, 0);
 }
 
 void translate_send(Emitter *emitter)
 {
     stack_settle(emitter, emitter->depth);
-    emit_fork(emitter, OP_SEND, 0, stack_at(emitter, 1)->in, stack_at(emitter, 2)->in, stack_at(emitter, 1)->in);
+    emit_fork(emitter, OP_SEND, FORK_KEEPS_RESULT, stack_at(emitter, 1)->in, stack_at(emitter, 2)->in, stack_at(emitter, 1)->in);
 }
 
 /* A jump back to the step of a loop is a copy of that step, with its site. */
@@ -183,7 +183,7 @@ void translate_jump(Emitter *emitter)
     const Step *step = emitter->step, *target = step_numbered(emitter, step->target);
 
     stack_settle(emitter, emitter->depth);
-    if (target < step && (target->opcode == BC_FOR_ITER || target->opcode == BC_SEND))
+    if (may_fuse(emitter) && target < step && (target->opcode == BC_FOR_ITER || target->opcode == BC_SEND))
         repeat_fork(emitter, step->target);
     else if (target != step + 1)
         emit_target(emitter, emit(emitter, OP_JUMP, step->opcode == BC_JUMP_BACKWARD, 0, 0, 0), step->target);

@@ -32,7 +32,7 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
     facts->depth += effect.pushes - effect.pops;
     switch (step->opcode) {
     case BC_COPY:
-        top[0] = top[-n] & FACT_MAYBE_EMPTY;
+        top[0] = top[-n] & ~FACT_OWNED_BY_LOOP;
         return;
     case BC_SWAP:
         swapped = top[-n];
@@ -62,8 +62,10 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
         top[i] = 0;
     if (may_push_empty_last(step))
         top[effect.pushes - 1] = FACT_MAYBE_EMPTY;
-    else if (step_starts_owned_loop(flow, step))
-        top[0] = FACT_OWNED_BY_LOOP;
+    else if (step->opcode == BC_GET_ITER || step->opcode == BC_GET_AITER)
+        top[0] = FACT_ITERATOR | (step_starts_owned_loop(flow, step) ? FACT_OWNED_BY_LOOP : 0);
+    else if (step->opcode == BC_PUSH_EXC_INFO)
+        top[0] = top[1] = FACT_EXCEPTION;
 }
 
 /* Whether the step can take EMPTY in the slot this far from the top, counting from 1. */
@@ -129,13 +131,23 @@ static void reach(Verifier *verifier, const Step *from, int target, int kept, in
     }
 }
 
-static void reach_handler(Verifier *verifier, const Step *step)
+static void reach_handler(Verifier *verifier, Step *step)
 {
-    const FlowHandler *handler = &verifier->flow->handlers.items[step->handler];
+    Flow *flow = verifier->flow;
+    const FlowHandler *handler = &flow->handlers.items[step->handler];
 
-    if (handler->depth > verifier->facts.depth)
-        flow_refuse(verifier->flow, step->offset, "the stack is shallower than its handler expects");
+    if (handler->depth > verifier->facts.depth) {
+        if (step_can_raise(step))
+            flow_refuse(flow, step->offset, "the stack is shallower than its handler expects");
+        step->handler = NO_HANDLER;
+        return;
+    }
     reach(verifier, step, handler->target, handler->depth, 1 + handler->wants_site);
+
+    uint8_t *fresh = flow->steps.items[handler->target].entry.of + flow->variable_count + handler->depth;
+    if (handler->wants_site)
+        *fresh++ |= FACT_SITE;
+    *fresh |= FACT_EXCEPTION;
 }
 
 /* An iterator that has run out needs no closing. */
@@ -144,7 +156,7 @@ static void reach_loop_exit(Verifier *verifier, const Step *step)
     uint8_t *iterator = &verifier->facts.of[verifier->flow->variable_count + verifier->facts.depth - 2];
     uint8_t saved = *iterator;
 
-    *iterator = 0;
+    *iterator &= ~FACT_OWNED_BY_LOOP;
     reach(verifier, step, step->target, verifier->facts.depth - 1, 0);
     *iterator = saved;
 }
@@ -177,11 +189,11 @@ static void follow(Verifier *verifier, Step *step)
 /* A frame becomes a generator's once, before anything but cells has been set up; only then may it yield. */
 static void check_generator(const Flow *flow)
 {
-    bool suspends = flow->code->flags & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR);
+    bool suspends = flow->code->flags & CODE_SUSPENDS;
     const Step *first = flow->steps.items, *end = first + flow->steps.len, *step = first;
 
     if (suspends) {
-        while (step < end - 1 && (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS))
+        while (step < end - 1 && (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS || step->opcode == BC_NOP))
             step++;
         if (step->opcode != BC_RETURN_GENERATOR)
             flow_refuse(flow, step->offset, "a generator does not start with RETURN_GENERATOR");

@@ -129,7 +129,7 @@ leave_frame : {
         break;
     case CONTINUE_FORK:
         pc = caller->pc;
-        if (pc->op == OP_SEND)
+        if (pc->x & FORK_KEEPS_RESULT)
             reg[result] = returned;
         ADVANCE(EXTENSION(pc, Fork)->exit);
     case CONTINUE_DISCARD:

@@ -1,7 +1,7 @@
 /* The functions of sys that read or change the state of the VM or of the calling thread. */
 #include <math.h>
 
-#include "interp/frame.h"
+#include "interp/tracing.h"
 #include "modules/sys/sys.h"
 #include "runtime/threads.h"
 
@@ -195,16 +195,40 @@ static Value sys_getprofile(Vm *vm, Value self, const Arg *arg)
     return to_value_or_none(vm->thread->profile_function);
 }
 
-static Value refuse_tracing(Vm *vm, Value self, const Arg *arg)
+typedef void HookSetter(Vm *vm, Thread *thread, Value function);
+
+static Value set_hook(Vm *vm, HookSetter *set, Value function, bool everywhere)
 {
-    if (arg[0].value != NONE)
-        raise_error(vm, EXC_NotImplementedError, "Krait can't trace or profile yet");
+    for (Thread *thread = vm->threads; thread; thread = thread->next) {
+        if (everywhere || thread == vm->thread)
+            set(vm, thread, function == NONE ? EMPTY : function);
+    }
     return NONE;
+}
+
+static Value sys_settrace(Vm *vm, Value self, const Arg *arg)
+{
+    return set_hook(vm, tracing_set_trace, arg[0].value, false);
+}
+
+static Value sys_setprofile(Vm *vm, Value self, const Arg *arg)
+{
+    return set_hook(vm, tracing_set_profile, arg[0].value, false);
+}
+
+static Value sys_settrace_everywhere(Vm *vm, Value self, const Arg *arg)
+{
+    return set_hook(vm, tracing_set_trace, arg[0].value, true);
+}
+
+static Value sys_setprofile_everywhere(Vm *vm, Value self, const Arg *arg)
+{
+    return set_hook(vm, tracing_set_profile, arg[0].value, true);
 }
 
 static Value sys_call_tracing(Vm *vm, Value self, const Arg *arg)
 {
-    return call(vm, arg[0].value, &(Args){arg[1].tuple->items, arg[1].tuple->len});
+    return tracing_call(vm, arg[0].value, &(Args){arg[1].tuple->items, arg[1].tuple->len});
 }
 
 /* ---- Coroutines and asynchronous generators ---- */
@@ -286,10 +310,10 @@ const Method sys_state_functions[] = {
     {"getfilesystemencodeerrors()", give_surrogateescape, "The error handler for file names."},
     {"gettrace()", sys_gettrace, "The thread's trace function, or None."},
     {"getprofile()", sys_getprofile, "The thread's profile function, or None."},
-    {"settrace(function, /)", refuse_tracing, "Tracing is not implemented: only None is accepted."},
-    {"setprofile(function, /)", refuse_tracing, "Profiling is not implemented: only None is accepted."},
-    {"_settraceallthreads(function, /)", refuse_tracing, "Tracing is not implemented: only None is accepted."},
-    {"_setprofileallthreads(function, /)", refuse_tracing, "Profiling is not implemented: only None is accepted."},
+    {"settrace(function, /)", sys_settrace, "Have function told of this thread's calls, lines and exceptions."},
+    {"setprofile(function, /)", sys_setprofile, "Have function told of this thread's calls and returns."},
+    {"_settraceallthreads(function, /)", sys_settrace_everywhere, "settrace, in every thread."},
+    {"_setprofileallthreads(function, /)", sys_setprofile_everywhere, "setprofile, in every thread."},
     {"call_tracing(func, args: tuple, /)", sys_call_tracing, "Call func(*args) from a debugger."},
     {"get_asyncgen_hooks()", sys_get_asyncgen_hooks, "The thread's hooks for asynchronous generators."},
     {"set_asyncgen_hooks(firstiter = ?, finalizer = ?)", sys_set_asyncgen_hooks,

@@ -1,0 +1,16 @@
+/* Tracing: see interp/tracing.h. */
+
+HANDLER(TRACE)
+{
+    SAVE_PC();
+    if (UNLIKELY(!activation->armed) && FRAME->routine->catches)
+        return EMPTY; /* a frame that moved here may have skipped its ARM */
+    pc = trace_step(vm, FRAME);
+    DISPATCH();
+}
+
+HANDLER(LEAVE_ROUTINE)
+{
+    pc = trace_leave_routine(vm, FRAME, pc);
+    DISPATCH();
+}

@@ -1,0 +1,265 @@
+/* The events of sys.settrace and sys.setprofile, and the moving of frames between a routine and its traced twin. */
+#include "interp/tracing.h"
+
+#include "interp/call.h"
+
+static void update_limit(Execution *run, const Thread *thread)
+{
+    bool active = (thread->trace_function || thread->profile_function) && !run->in_tracer;
+    run->stack_limit = active ? run->stack_base : run->stack_end;
+}
+
+static void install(Vm *vm, Thread *thread, Value *hook, Value function)
+{
+    Execution *run = thread == vm->thread ? &vm->run : &thread->parked;
+
+    for (const Frame *frame = function ? run->frame : NULL; frame; frame = frame->caller)
+        routine_retire(vm, frame->routine);
+    *hook = function;
+    update_limit(run, thread);
+}
+
+void tracing_set_trace(Vm *vm, Thread *thread, Value function)
+{
+    install(vm, thread, &thread->trace_function, function);
+}
+
+void tracing_set_profile(Vm *vm, Thread *thread, Value function)
+{
+    install(vm, thread, &thread->profile_function, function);
+}
+
+/* ---- Calling the hooks ---- */
+
+/* Gives the result, or EMPTY with the exception in *error. */
+static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *args, Value *error)
+{
+    bool was_in_tracer = vm->run.in_tracer;
+
+    vm->run.in_tracer = in_tracer;
+    update_limit(&vm->run, vm->thread);
+
+    Value result = try_call(vm, function, args, error);
+    vm->run.in_tracer = was_in_tracer;
+    update_limit(&vm->run, vm->thread);
+    return result;
+}
+
+Value tracing_call(Vm *vm, Value function, const Args *args)
+{
+    Value error, result = call_in_mode(vm, false, function, args, &error);
+
+    if (!result)
+        rethrow(vm, error);
+    return result;
+}
+
+/* A hook that raises is removed. */
+static void tell_profiler(Vm *vm, Str *event, Value argument)
+{
+    Value profiler = vm->thread->profile_function, error;
+
+    if (!profiler || vm->run.in_tracer || !vm->run.frame)
+        return;
+    if (!call_in_mode(vm, true, profiler, ARGS(to_value(frame_object(vm, vm->run.frame)), to_value(event), argument), &error)) {
+        tracing_set_profile(vm, vm->thread, EMPTY);
+        rethrow(vm, error);
+    }
+}
+
+/* The thread's function hears of a call, and the frame's own of all else. */
+static void tell_tracer(Vm *vm, Str *event, Value argument)
+{
+    FrameObject *object = vm->run.frame->object;
+    Value tracer = vm->thread->trace_function, error;
+
+    if (!tracer || vm->run.in_tracer)
+        return;
+    if (event == NAME("call"))
+        object = frame_object(vm, vm->run.frame);
+    else if (!object || !(tracer = object->trace_function) || tracer == NONE)
+        return;
+
+    object->event = event;
+    Value result = call_in_mode(vm, true, tracer, ARGS(to_value(object), to_value(event), argument), &error);
+    object->event = NULL;
+    if (result != NONE)
+        gc_set(vm, object, trace_function, result);
+    if (!result) {
+        tracing_set_trace(vm, vm->thread, EMPTY);
+        rethrow(vm, error);
+    }
+}
+
+static void tell_both(Vm *vm, Str *event, Value argument)
+{
+    tell_tracer(vm, event, argument);
+    tell_profiler(vm, event, argument);
+}
+
+static void tell_call(Vm *vm, void *unused)
+{
+    tell_both(vm, NAME("call"), NONE);
+}
+
+static void tell_unwound(Vm *vm, void *unused)
+{
+    tell_both(vm, NAME("return"), NONE);
+}
+
+static void tell_exception(Vm *vm, void *data)
+{
+    const Exception *exception = data;
+    Value class = to_value(shape_of(exception)->type);
+
+    tell_tracer(vm, NAME("exception"), TUPLE(vm, class, to_value(exception), to_value_or_none(exception->traceback)));
+}
+
+static Value tell_amid(Vm *vm, void (*tell)(Vm *, void *), Value exception)
+{
+    Value error = protect(vm, tell, exception);
+    return error ? error : exception;
+}
+
+Value trace_thrown_in(Vm *vm, Value exception)
+{
+    vm->run.frame->owes_call_event = false;
+    return tell_amid(vm, tell_call, exception);
+}
+
+Value trace_exception(Vm *vm, Value exception)
+{
+    return tell_amid(vm, tell_exception, exception);
+}
+
+Value trace_unwound(Vm *vm, Value exception)
+{
+    return tell_amid(vm, tell_unwound, exception);
+}
+
+Value trace_native_call(Vm *vm, Value callable, Value self, const Args *args)
+{
+    Value error;
+
+    if (self)
+        callable = has_exact_kind(callable, KIND_NATIVE)
+                       ? bound_method_new(vm, callable, self)
+                       : CORE_TYPE(vm, NATIVE_METHOD)->slots.descriptor_get(vm, callable, self, EMPTY);
+    tell_profiler(vm, NAME("c_call"), callable);
+
+    Value result = try_call(vm, callable, args, &error);
+    tell_profiler(vm, result ? NAME("c_return") : NAME("c_exception"), callable);
+    if (!result)
+        rethrow(vm, error);
+    return result;
+}
+
+/* ---- Moving between twins ---- */
+
+/* Puts the running frame, which is at `from` in a routine with these slots, at a settled boundary of another. */
+static const Instruction *move_frame(Vm *vm, Frame *frame, const Operand *slots, size_t depth, Routine *routine, const Boundary *to)
+{
+    Value *values = (Value *)((char *)vm->run.top + routine->frame_size); /* clear of the frame, even if it grows */
+
+    for (size_t i = 0; i < depth; i++)
+        values[i] = slots[i].is_constant ? slots[i].constant : frame->registers[slots[i].in];
+    memcpy(frame->registers + routine->fixed_count, values, depth * sizeof(Value));
+    if (!frame_is_generators(frame))
+        vm->run.top = frame->registers + routine->register_count;
+    frame->routine = routine;
+    frame->pc = routine->instructions + to->position;
+    return frame->pc;
+}
+
+/* Steps that take no instruction share a position. A frame that fell through is at the first of them, and one that jumped
+ * at the last that is a target. */
+static const Boundary *boundary_reached(const Routine *mapped, size_t position, bool fell_through)
+{
+    const Boundary *found = NULL;
+
+    for (const Boundary *at = mapped->boundaries; at < mapped->boundaries + mapped->boundary_count; at++) {
+        if (at->position == position && (!found || (at->is_target && !fell_through)))
+            found = at;
+    }
+    return found;
+}
+
+/* Whether the instruction that a frame last ran, seen in the routine's intact replacement, leads on to `position`. */
+static bool falls_to(const Routine *mapped, size_t last, size_t position)
+{
+    if (last >= position || mapped->replacement)
+        return false;
+
+    const Instruction *pc = mapped->instructions + last;
+    return pc->op >= OP_CALL_0 && pc->op <= OP_CALL_UNPACKED && last + instruction_size(pc) / sizeof *pc == position;
+}
+
+const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *pc)
+{
+    Routine *retired = frame->routine, *mapped = retired->replacement, *traced = retired->twin;
+    size_t position = pc - retired->instructions;
+    bool is_new = position <= mapped->boundaries[0].position; /* and so its pc is not set */
+
+    if (frame->function->routine == retired)
+        gc_set(vm, frame->function, routine, mapped);
+    if (frame->object && !is_new)
+        frame->object->traced_line = frame_line(frame);
+
+    bool fell_through = !is_new && falls_to(mapped, frame->pc - retired->instructions, position);
+    const Boundary *from = boundary_reached(mapped, position, fell_through);
+    return move_frame(vm, frame, mapped->slots + from->first_slot, from->depth, traced, routine_boundary_at(traced, from->offset));
+}
+
+void trace_prepare_resumption(Vm *vm, Frame *frame)
+{
+    routine_retire(vm, frame->routine);
+    frame->owes_call_event = frame->routine->lowering != LOWERING_TRACED;
+}
+
+/* Once tracing has stopped, a loop goes back to the fast routine at its head. */
+static const Instruction *resume_full_speed(Vm *vm, Frame *frame)
+{
+    const Instruction *jump = instruction_after(frame->pc, SIZE_OF_TRACE);
+
+    if (jump->op != OP_JUMP)
+        return jump;
+
+    const Routine *traced = frame->routine;
+    Routine *fast = routine_untraced(vm, frame->routine);
+    int head = routine_site(traced, instruction_after(jump, EXTENSION(jump, Branch)->distance))->offset;
+    const Boundary *to = routine_boundary_at(fast, head);
+
+    if (to->offset != head || !to->is_target || (frame_is_generators(frame) && fast->frame_size > traced->frame_size))
+        return jump;
+    return move_frame(vm, frame, fast->slots + to->first_slot, to->depth, fast, to);
+}
+
+const Instruction *trace_step(Vm *vm, Frame *frame)
+{
+    const Instruction *pc = frame->pc;
+    const TracePoint *point = EXTENSION(pc, TracePoint);
+
+    if (!is_tracing(vm))
+        return pc->x & TRACE_LOOPS && !vm->run.in_tracer ? resume_full_speed(vm, frame) : instruction_after(pc, SIZE_OF_TRACE);
+    if (pc->x & TRACE_ENTERS || frame->owes_call_event) {
+        frame->owes_call_event = false;
+        tell_call(vm, NULL);
+    }
+
+    FrameObject *object = frame->object;
+    if (object) {
+        bool is_new_line = pc->x & TRACE_STARTS_LINE && point->line != object->traced_line;
+
+        object->traced_line = pc->x & (TRACE_ENTERS | TRACE_LOOPS) ? -1 : point->line;
+        if (is_new_line && object->traces_lines)
+            tell_tracer(vm, NAME("line"), NONE);
+        pc = frame->pc; /* which the tracer may have moved */
+        if (object->traces_opcodes && !(pc->x & TRACE_ENTERS))
+            tell_tracer(vm, NAME("opcode"), NONE);
+    }
+    if (pc->x & TRACE_LEAVES) {
+        Value constant = EXTENSION(pc, TracePoint)->result;
+        tell_both(vm, NAME("return"), constant ? constant : frame->registers[pc->b]);
+    }
+    return instruction_after(pc, SIZE_OF_TRACE);
+}

@@ -1,0 +1,77 @@
+/* What lowering adds for tracing: boundaries, and a TRACE before each step. */
+#include "lower/translate.h"
+
+/* These take an operand that must still be a constant, or are part of the step before. */
+static bool continues_previous(const Step *step)
+{
+    return step->opcode == BC_CALL_KW || step->opcode == BC_MAKE_FUNCTION;
+}
+
+static void add_boundary(Emitter *emitter, int line)
+{
+    const Step *step = emitter->step;
+    const uint8_t *facts = emitter->facts.of + emitter->flow->variable_count;
+
+    vector_push(emitter->vm, &emitter->boundaries,
+                (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->is_target});
+    for (int i = 0; i < emitter->depth; i++) {
+        Operand slot = emitter->stack[i];
+        slot.facts = facts[i];
+        vector_push(emitter->vm, &emitter->slots, slot);
+    }
+}
+
+static int line_of_step(Emitter *emitter)
+{
+    while (emitter->lines.end <= emitter->step->offset) {
+        if (!code_next_location(emitter->flow->code, &emitter->lines))
+            return -1;
+    }
+    return emitter->lines.location.line;
+}
+
+static bool leaves_with_top(const Step *step)
+{
+    return step->opcode == BC_RETURN_VALUE || step->opcode == BC_YIELD_VALUE ||
+           (step->opcode == BC_CALL_INTRINSIC_1 && step->argument == INTRINSIC_ASYNC_GEN_WRAP);
+}
+
+static void emit_trace(Emitter *emitter, int line)
+{
+    const Step *step = emitter->step;
+    int flags = line >= 0 && (line != emitter->last_line || step->is_target) ? TRACE_STARTS_LINE : 0;
+    TracePoint point = {.line = line};
+    Register leaving = 0;
+
+    emitter->last_line = step->opcode == BC_RESUME && (step->argument & 3) == 0 ? -1 : line;
+    if (step->opcode == BC_RESUME)
+        flags = TRACE_ENTERS;
+    if (step->opcode == BC_JUMP_BACKWARD)
+        flags |= TRACE_LOOPS;
+    if (step->opcode == BC_RETURN_CONST)
+        point.result = emitter->flow->code->constants->items[step->argument];
+    else if (leaves_with_top(step))
+        leaving = stack_register(emitter, 1);
+    if (point.result || leaves_with_top(step))
+        flags |= TRACE_LEAVES;
+    emitter->taken = emitter->live;
+    *EXTENSION(emit(emitter, OP_TRACE, flags, 0, leaving, 0), TracePoint) = point;
+}
+
+void mark_step(Emitter *emitter)
+{
+    if (emitter->flow->lowering == LOWERING_MAPPED) {
+        if (!continues_previous(emitter->step))
+            add_boundary(emitter, -1);
+        return;
+    }
+
+    int line = line_of_step(emitter);
+    if (!continues_previous(emitter->step)) {
+        stack_settle(emitter, emitter->depth);
+        add_boundary(emitter, line);
+    }
+    emitter->has_started |= emitter->step->opcode == BC_RESUME;
+    if (emitter->has_started && emitter->step->offset % 2 == 0)
+        emit_trace(emitter, line);
+}
