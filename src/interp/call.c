@@ -16,7 +16,8 @@ static COLD Routine *function_link(Vm *vm, Function *function)
 }
 
 /* Binds positional arguments to a function that has no other parameters; false if that is not the case. */
-ALWAYS_INLINE bool bind_simply(const Function *function, const Routine *routine, Value first, const Args *args, Value *at)
+ALWAYS_INLINE bool bind_simply(const Function *function, const Routine *routine, Value first, const Args *args,
+                               Value *at)
 {
     ptrdiff_t missing = routine->simple_count - (ptrdiff_t)args->count - (first != EMPTY);
     const Tuple *defaults = function->defaults;

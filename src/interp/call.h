@@ -43,7 +43,8 @@ Value activation_throw(Vm *vm, Value exception);
 
 /* Finds a handler in the activation, popping frames and building the traceback, and gives its pc; else rethrows.
  * A reraise adds no entry for the first frame, whose pc goes back to `origin` (if not NULL) as it ends. */
-const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise, const Instruction *origin);
+const Instruction *activation_catch(Vm *vm, Activation *activation, Value exception, bool is_reraise,
+                                    const Instruction *origin);
 
 ALWAYS_INLINE Frame *frame_of_registers(const Value *registers)
 {
@@ -152,7 +153,8 @@ void generator_leave_loop(Vm *vm, Value iterator);
 
 /* ---- The exception being handled ----
  *
- * A frame's `handling` register holds its own, or EMPTY, and the next one what vm->run.handled was outside the frame. */
+ * A frame's `handling` register holds its own, or EMPTY, and the next one what vm->run.handled was outside the frame.
+ */
 
 ALWAYS_INLINE void handling_resume(Vm *vm, Frame *frame)
 {

@@ -44,7 +44,8 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         frame_push(vm, as_function(callable), self, args, CONTINUE_PLAIN);
         return EMPTY;
     }
-    if (is_tracing(vm) && vm->thread->profile_function && (has_exact_kind(callable, KIND_NATIVE) || has_exact_kind(callable, KIND_NATIVE_METHOD)))
+    if (is_tracing(vm) && vm->thread->profile_function &&
+        (has_exact_kind(callable, KIND_NATIVE) || has_exact_kind(callable, KIND_NATIVE_METHOD)))
         return trace_native_call(vm, callable, self, args);
     if (self)
         return call_with_first(vm, callable, self, args);
@@ -54,7 +55,8 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         Function *init = plain_initializer(vm, as_type(callable));
         if (init)
             return push_initializer(vm, as_type(callable), init, args);
-    } else if (kind->flags & TYPE_IS_CLASS && push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
+    } else if (kind->flags & TYPE_IS_CLASS &&
+               push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
         return EMPTY;
     }
     return call(vm, callable, args);
@@ -111,14 +113,17 @@ static Value default_for(Vm *vm, const Function *function, const Code *code, int
     const Tuple *defaults = function->defaults;
 
     if (parameter >= code->argument_count)
-        return function->keyword_defaults ? dict_get_str(vm, function->keyword_defaults, as_str(code->local_names->items[parameter])) : EMPTY;
+        return function->keyword_defaults
+                   ? dict_get_str(vm, function->keyword_defaults, as_str(code->local_names->items[parameter]))
+                   : EMPTY;
 
     size_t from_end = code->argument_count - parameter;
     return defaults && from_end <= defaults->len ? defaults->items[defaults->len - from_end] : EMPTY;
 }
 
 /* Pushes the frame at `callee` by the site's cached binding, if it can. */
-static bool push_by_cache(Vm *vm, Frame *frame, Frame *callee, Function *function, Value self, const Register *list, size_t count)
+static bool push_by_cache(Vm *vm, Frame *frame, Frame *callee, Function *function, Value self, const Register *list,
+                          size_t count)
 {
     KeywordCache *cache = EXTENSION(frame->pc, KeywordCache);
     Routine *routine = function->routine;
@@ -166,7 +171,8 @@ Value call_listed(Vm *vm, Frame *frame)
     Value callable = frame->registers[pc->b], self = pc->x ? frame->registers[*list++] : EMPTY;
     size_t count = pc->c - pc->x;
 
-    if (is_exact_function(callable) && push_by_cache(vm, frame, (Frame *)vm->run.top, as_function(callable), self, list, count))
+    if (is_exact_function(callable) &&
+        push_by_cache(vm, frame, (Frame *)vm->run.top, as_function(callable), self, list, count))
         return EMPTY;
     if (!self && is_exact_type(callable) && construct_by_cache(vm, frame, as_type(callable), list, count))
         return EMPTY;
@@ -200,7 +206,8 @@ Value call_unpacked(Vm *vm, Value callable, Value positional, Value keywords)
     if (keywords && !is_exact_dict(keywords))
         raise_bad_operand(vm, "a dict", keywords);
     if (!is_exact_tuple(positional) && !is_iterable(vm, positional))
-        raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %T", callable_description(vm, callable), positional);
+        raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %T",
+                    callable_description(vm, callable), positional);
 
     const Tuple *tuple = tuple_from_iterable(vm, positional);
     size_t named = keywords ? dict_len(as_dict(keywords)) : 0;

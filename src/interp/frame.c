@@ -8,9 +8,9 @@
 #include "os/os.h"
 
 enum {
-    VM_STACK_SIZE = 256 << 20,     /* address space; a page costs memory once it is used */
+    VM_STACK_SIZE = 256 << 20, /* address space; a page costs memory once it is used */
     MIN_VM_STACK_SIZE = 4 << 20,
-    VM_STACK_RESERVE = 2 << 20,    /* past the limit: the largest frame, and a helper's operands above it */
+    VM_STACK_RESERVE = 2 << 20, /* past the limit: the largest frame, and a helper's operands above it */
 };
 
 bool execution_start(Vm *vm)
@@ -30,7 +30,8 @@ bool execution_start(Vm *vm)
 void execution_end(Vm *vm)
 {
     if (vm->run.stack_base)
-        os_release(vm->run.stack_base, (size_t)((char *)vm->run.stack_end - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
+        os_release(vm->run.stack_base,
+                   (size_t)((char *)vm->run.stack_end - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
     vm->run.top = vm->run.stack_base = vm->run.stack_limit = vm->run.stack_end = NULL;
 }
 
@@ -101,7 +102,8 @@ FrameObject *frame_object(Vm *vm, Frame *frame)
     if (frame->object)
         return frame->object;
 
-    FrameObject *object = object_new_sized(vm, type_from_spec(vm, &frame_spec), sizeof(FrameObject) + detached_size(frame));
+    FrameObject *object =
+        object_new_sized(vm, type_from_spec(vm, &frame_spec), sizeof(FrameObject) + detached_size(frame));
     object->frame = frame;
     object->traces_lines = true;
     object->traced_line = frame->routine->lowering == LOWERING_TRACED ? frame_line(frame) : -1;
@@ -168,7 +170,8 @@ static int variable_kind(const Frame *frame, size_t index)
 static Cell *variable_cell(const Frame *frame, size_t index)
 {
     Value content = frame->registers[index];
-    return variable_kind(frame, index) & (LOCAL_CELL | LOCAL_FREE) && content && is_cell(content) ? as_cell(content) : NULL;
+    return variable_kind(frame, index) & (LOCAL_CELL | LOCAL_FREE) && content && is_cell(content) ? as_cell(content)
+                                                                                                  : NULL;
 }
 
 Value frame_get_variable(const Frame *frame, size_t index)

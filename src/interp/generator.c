@@ -49,7 +49,9 @@ Value generator_create(Vm *vm, const Frame *frame)
 {
     const Routine *routine = frame->routine;
     int flags = routine->code->flags;
-    Kind kind = flags & CODE_COROUTINE ? KIND_COROUTINE : flags & CODE_ASYNC_GENERATOR ? KIND_ASYNC_GENERATOR : KIND_GENERATOR;
+    Kind kind = flags & CODE_COROUTINE         ? KIND_COROUTINE
+                : flags & CODE_ASYNC_GENERATOR ? KIND_ASYNC_GENERATOR
+                                               : KIND_GENERATOR;
     Generator *generator = heap_object(vm, kind, sizeof(Generator) + routine->frame_size);
     Frame *moved = generator_frame(generator);
 
@@ -80,7 +82,8 @@ void generator_trace(Tracer *tracer, Object *object)
 Value generator_delegate(const Generator *generator)
 {
     const Frame *frame = generator_frame(generator);
-    return generator->state == GENERATOR_SUSPENDED && frame->pc->x & YIELD_DELEGATES ? frame->registers[frame->pc->c] : EMPTY;
+    return generator->state == GENERATOR_SUSPENDED && frame->pc->x & YIELD_DELEGATES ? frame->registers[frame->pc->c]
+                                                                                     : EMPTY;
 }
 
 /* ---- Resuming ---- */
@@ -173,7 +176,8 @@ static void forward(Vm *vm, void *data)
     if (forwarding->closes)
         forward_close(vm, delegate);
     else if (is_generator_or_coroutine(delegate))
-        forwarding->outcome = generator_throw(vm, (Generator *)delegate, forwarding->exception, forwarding->close_delegate);
+        forwarding->outcome =
+            generator_throw(vm, (Generator *)delegate, forwarding->exception, forwarding->close_delegate);
     else if ((method = get_attr_optional(vm, delegate, NAME("throw"))))
         forwarding->outcome.value = CALL(vm, method, forwarding->exception);
 }
@@ -328,7 +332,8 @@ Resumed iterator_send(Vm *vm, Value iterator, Value value)
 static bool is_awaited_directly(Value value)
 {
     return has_exact_kind(value, KIND_COROUTINE) ||
-           (has_exact_kind(value, KIND_GENERATOR) && frame_code(generator_frame((Generator *)value))->flags & CODE_ITERABLE_COROUTINE);
+           (has_exact_kind(value, KIND_GENERATOR) &&
+            frame_code(generator_frame((Generator *)value))->flags & CODE_ITERABLE_COROUTINE);
 }
 
 Value get_awaitable(Vm *vm, Value value)

@@ -1,7 +1,8 @@
 /* The interpreter: one function, made of the handlers in handlers/, dispatched by computed goto.
  *
  * Its whole state is `pc` and `reg`, the running frame's registers. A handler saves the pc before anything that may
- * raise, allocate or call: the site at that pc says which handler catches, and which temporaries the collector keeps. */
+ * raise, allocate or call: the site at that pc says which handler catches, and which temporaries the collector keeps.
+ */
 #include "interp/fast_paths.h"
 
 #define FRAME frame_of_registers(reg)
@@ -10,10 +11,10 @@
 #define HANDLER(name) handle_##name:
 #define DISPATCH() goto *handlers[pc->op] /* NOLINT(bugprone-macro-parentheses) */
 
-#define ADVANCE(bytes)                         \
-    do {                                       \
-        pc = instruction_after(pc, (bytes));   \
-        DISPATCH();                            \
+#define ADVANCE(bytes)                       \
+    do {                                     \
+        pc = instruction_after(pc, (bytes)); \
+        DISPATCH();                          \
     } while (0)
 
 #define NEXT(name) ADVANCE(SIZE_OF_##name)
@@ -21,10 +22,10 @@
 #define LIST(name) ((const Register *)instruction_after(pc, SIZE_OF_##name))
 
 /* Ends a handler with a = value. */
-#define PRODUCE(name, value)     \
-    do {                         \
-        reg[pc->a] = (value);    \
-        NEXT(name);              \
+#define PRODUCE(name, value)  \
+    do {                      \
+        reg[pc->a] = (value); \
+        NEXT(name);           \
     } while (0)
 
 /* Ends a handler by running the frame that a slow path pushed. */
@@ -35,14 +36,14 @@
     } while (0)
 
 /* Ends a handler with a slow path that gives a result or pushes a frame. */
-#define FINISH_SIZED(size, slow_path)  \
-    do {                               \
-        SAVE_PC();                     \
-        Value outcome = (slow_path);   \
-        if (!outcome)                  \
-            ENTER_PUSHED(size);        \
-        reg[pc->a] = outcome;          \
-        ADVANCE(size);                 \
+#define FINISH_SIZED(size, slow_path) \
+    do {                              \
+        SAVE_PC();                    \
+        Value outcome = (slow_path);  \
+        if (!outcome)                 \
+            ENTER_PUSHED(size);       \
+        reg[pc->a] = outcome;         \
+        ADVANCE(size);                \
     } while (0)
 
 #define FINISH(name, slow_path) FINISH_SIZED(SIZE_OF_##name, slow_path)

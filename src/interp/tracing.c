@@ -61,7 +61,8 @@ static void tell_profiler(Vm *vm, Str *event, Value argument)
 
     if (!profiler || vm->run.in_tracer || !vm->run.frame)
         return;
-    if (!call_in_mode(vm, true, profiler, ARGS(to_value(frame_object(vm, vm->run.frame)), to_value(event), argument), &error)) {
+    if (!call_in_mode(vm, true, profiler, ARGS(to_value(frame_object(vm, vm->run.frame)), to_value(event), argument),
+                      &error)) {
         tracing_set_profile(vm, vm->thread, EMPTY);
         rethrow(vm, error);
     }
@@ -157,7 +158,8 @@ Value trace_native_call(Vm *vm, Value callable, Value self, const Args *args)
 /* ---- Moving between twins ---- */
 
 /* Puts the running frame, which is at `from` in a routine with these slots, at a settled boundary of another. */
-static const Instruction *move_frame(Vm *vm, Frame *frame, const Operand *slots, size_t depth, Routine *routine, const Boundary *to)
+static const Instruction *move_frame(Vm *vm, Frame *frame, const Operand *slots, size_t depth, Routine *routine,
+                                     const Boundary *to)
 {
     Value *values = (Value *)((char *)vm->run.top + routine->frame_size); /* clear of the frame, even if it grows */
 
@@ -171,8 +173,8 @@ static const Instruction *move_frame(Vm *vm, Frame *frame, const Operand *slots,
     return frame->pc;
 }
 
-/* Steps that take no instruction share a position. A frame that fell through is at the first of them, and one that jumped
- * at the last that is a target. */
+/* Steps that take no instruction share a position. A frame that fell through is at the first of them, and one that
+ * jumped at the last that is a target. */
 static const Boundary *boundary_reached(const Routine *mapped, size_t position, bool fell_through)
 {
     const Boundary *found = NULL;
@@ -207,7 +209,8 @@ const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *
 
     bool fell_through = !is_new && falls_to(mapped, frame->pc - retired->instructions, position);
     const Boundary *from = boundary_reached(mapped, position, fell_through);
-    return move_frame(vm, frame, mapped->slots + from->first_slot, from->depth, traced, routine_boundary_at(traced, from->offset));
+    return move_frame(vm, frame, mapped->slots + from->first_slot, from->depth, traced,
+                      routine_boundary_at(traced, from->offset));
 }
 
 void trace_prepare_resumption(Vm *vm, Frame *frame)
@@ -240,7 +243,8 @@ const Instruction *trace_step(Vm *vm, Frame *frame)
     const TracePoint *point = EXTENSION(pc, TracePoint);
 
     if (!is_tracing(vm))
-        return pc->x & TRACE_LOOPS && !vm->run.in_tracer ? resume_full_speed(vm, frame) : instruction_after(pc, SIZE_OF_TRACE);
+        return pc->x & TRACE_LOOPS && !vm->run.in_tracer ? resume_full_speed(vm, frame)
+                                                         : instruction_after(pc, SIZE_OF_TRACE);
     if (pc->x & TRACE_ENTERS || frame->owes_call_event) {
         frame->owes_call_event = false;
         tell_call(vm, NULL);

@@ -1,7 +1,8 @@
 /* sys.settrace and sys.setprofile.
  *
- * While a thread has either, and is not inside it, the limit of its VM stack is the stack's base. Every way into a frame
- * then takes its slow path, which runs the routine's traced twin (lower/twins.c); the fast paths test nothing more. */
+ * While a thread has either, and is not inside it, the limit of its VM stack is the stack's base. Every way into a
+ * frame then takes its slow path, which runs the routine's traced twin (lower/twins.c); the fast paths test nothing
+ * more. */
 #pragma once
 
 #include "interp/frame.h"

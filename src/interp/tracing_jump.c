@@ -55,7 +55,9 @@ static const Boundary *choose_target(Vm *vm, const Frame *frame, const Boundary 
 
     for (const Boundary *to = routine->boundaries; to < routine->boundaries + routine->boundary_count; to++) {
         const Instruction *pc = trace_point(routine, to);
-        if (to->line != line || !pc || (to > routine->boundaries && to[-1].line == line && !(trace_point(routine, to - 1) && trace_point(routine, to - 1)->x & TRACE_ENTERS)))
+        if (to->line != line || !pc ||
+            (to > routine->boundaries && to[-1].line == line &&
+             !(trace_point(routine, to - 1) && trace_point(routine, to - 1)->x & TRACE_ENTERS)))
             continue;
 
         const char *problem = obstacle(frame, from, to);

@@ -76,8 +76,9 @@ static Step *add_step(Flow *flow, int opcode, int argument, int offset)
 {
     if (!argument_is_valid(flow, opcode, argument))
         flow_refuse(flow, offset, "the argument is out of range");
-    vector_push(flow->vm, &flow->steps,
-                (Step){.opcode = opcode, .argument = argument, .offset = offset, .target = NO_STEP, .handler = NO_HANDLER});
+    vector_push(
+        flow->vm, &flow->steps,
+        (Step){.opcode = opcode, .argument = argument, .offset = offset, .target = NO_STEP, .handler = NO_HANDLER});
     return &flow->steps.items[flow->steps.len - 1];
 }
 

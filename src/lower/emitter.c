@@ -35,7 +35,8 @@ static void add_site(Emitter *emitter)
 {
     const Step *step = emitter->site_step;
 
-    vector_push(emitter->vm, &emitter->sites, (Site){emitter->words.len, step->offset & ~1, emitter->taken, step->handler});
+    vector_push(emitter->vm, &emitter->sites,
+                (Site){emitter->words.len, step->offset & ~1, emitter->taken, step->handler});
 }
 
 Instruction *emit(Emitter *emitter, Opcode op, int x, Register a, Register b, Register c)
@@ -47,7 +48,8 @@ Instruction *emit(Emitter *emitter, Opcode op, int x, Register a, Register b, Re
 Instruction *emit_listed(Emitter *emitter, Opcode op, int x, Register a, Register b, const Register *list, int count)
 {
     add_site(emitter);
-    Instruction *instruction = append(emitter, (Instruction){op, x, a, b, count}, opcode_size(op) + register_list_size(count));
+    Instruction *instruction =
+        append(emitter, (Instruction){op, x, a, b, count}, opcode_size(op) + register_list_size(count));
     memcpy((char *)instruction + opcode_size(op), list, count * sizeof(Register));
     return instruction;
 }
@@ -55,7 +57,8 @@ Instruction *emit_listed(Emitter *emitter, Opcode op, int x, Register a, Registe
 void emit_move(Emitter *emitter, Register to, Operand from)
 {
     if (from.is_constant) {
-        EXTENSION(append(emitter, (Instruction){OP_CONSTANT, 0, to}, SIZE_OF_CONSTANT), Constant)->value = from.constant;
+        EXTENSION(append(emitter, (Instruction){OP_CONSTANT, 0, to}, SIZE_OF_CONSTANT), Constant)->value =
+            from.constant;
     } else if (from.in == to) {
         return;
     } else if (emitter->last_move && emitter->last_move == emitter->words.len) {

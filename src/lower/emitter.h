@@ -22,8 +22,8 @@ typedef struct Emitter {
 
     Operand *stack;
     int depth;
-    int settled;    /* slots known to be settled */
-    int *uses;      /* how many slots name each register */
+    int settled; /* slots known to be settled */
+    int *uses;   /* how many slots name each register */
     int fixed_count, register_count;
     uint32_t live;  /* as in Site, for the stack as it is */
     uint32_t taken; /* and as it was before the step popped its operands */
@@ -57,7 +57,7 @@ const Step *take_step(Emitter *emitter);
 
 /* ---- The stack. Distances count from 1 at the top. ---- */
 
-void stack_reset(Emitter *emitter, int depth); /* to a settled stack */
+void stack_reset(Emitter *emitter, int depth);  /* to a settled stack */
 void stack_settle(Emitter *emitter, int count); /* the lowest `count` slots */
 void stack_push(Emitter *emitter, Operand operand);
 void stack_push_register(Emitter *emitter, Register in);

@@ -24,7 +24,7 @@ typedef struct Step {
     bool is_target; /* of a jump or a handler */
     bool is_queued;
     int argument;
-    int offset; /* odd for the second half of a paired instruction */
+    int offset;  /* odd for the second half of a paired instruction */
     int target;  /* or NO_STEP */
     int handler; /* or NO_HANDLER, as it is for a step that can't raise, unless a tracer could */
     Facts entry; /* at a target that can be reached; else `of` is NULL */

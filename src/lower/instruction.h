@@ -140,7 +140,7 @@ typedef enum Opcode {
 #define X(name, extension) OP_##name,
     OPCODES(X)
 #undef X
-    OPCODE_COUNT,
+        OPCODE_COUNT,
 } Opcode;
 
 typedef enum Helper {
@@ -231,10 +231,10 @@ enum { KEYWORD_CACHE_LIMIT = 16 };
 
 /* Where each argument went the last time this site called a Python function. */
 typedef struct KeywordCache {
-    Tuple *keywords;    /* or NULL */
-    Code *code;         /* of that function; kept alive */
-    uint32_t count;     /* of arguments, with self */
-    uint32_t missing;   /* bit n: parameter n takes its default */
+    Tuple *keywords;  /* or NULL */
+    Code *code;       /* of that function; kept alive */
+    uint32_t count;   /* of arguments, with self */
+    uint32_t missing; /* bit n: parameter n takes its default */
     uint8_t parameter[KEYWORD_CACHE_LIMIT];
 } KeywordCache;
 

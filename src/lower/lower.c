@@ -93,7 +93,8 @@ static void translate_all(Emitter *emitter)
 
     for (const Patch *patch = emitter->patches.items; patch < emitter->patches.items + emitter->patches.len; patch++) {
         int64_t words = (int64_t)emitter->position_of[patch->target] - patch->position;
-        EXTENSION(&emitter->words.items[patch->position], Branch)->distance = (int32_t)(words * (int)sizeof(Instruction));
+        EXTENSION(&emitter->words.items[patch->position], Branch)->distance =
+            (int32_t)(words * (int)sizeof(Instruction));
     }
 }
 

@@ -60,7 +60,8 @@ static Routine *routine_copy(Vm *vm, const Routine *original, Dict *globals)
     memcpy((char *)copy + sizeof(Object), (const char *)original + sizeof(Object), size - sizeof(Object));
     gc_init(copy->globals, globals);
     gc_init(copy->twin, NULL);
-    FOR_EACH_INSTRUCTION(pc, copy) {
+    FOR_EACH_INSTRUCTION(pc, copy)
+    {
         GlobalCache *cache = global_cache_of(pc);
         if (cache)
             cache->cell = &cold_cell;
@@ -83,7 +84,8 @@ static void routine_trace(Tracer *tracer, Object *object)
 {
     if (((Routine *)object)->replacement)
         return; /* its caches are never read again */
-    FOR_EACH_INSTRUCTION(pc, (Routine *)object) {
+    FOR_EACH_INSTRUCTION(pc, (Routine *)object)
+    {
         const GlobalCache *cache = global_cache_of(pc);
 
         if (cache && cache->cell != &cold_cell) {

@@ -30,8 +30,8 @@ static Tuple *pop_keywords(Emitter *emitter, int argument_count)
 {
     Operand names = stack_pop(emitter);
 
-    if (!names.is_constant || !is_exact_tuple(names.constant) || as_tuple(names.constant)->len > (size_t)argument_count ||
-        !are_distinct_names(as_tuple(names.constant)))
+    if (!names.is_constant || !is_exact_tuple(names.constant) ||
+        as_tuple(names.constant)->len > (size_t)argument_count || !are_distinct_names(as_tuple(names.constant)))
         flow_refuse(emitter->flow, emitter->step->offset, "the keywords are not a constant tuple of distinct names");
     return as_tuple(names.constant)->len ? as_tuple(names.constant) : NULL;
 }
@@ -49,7 +49,8 @@ void translate_call(Emitter *emitter)
 
     Register result = result_register(emitter);
     if (keywords || count > 4 || !may_fuse(emitter)) { /* the profiler sees only this form */
-        Instruction *call = emit_listed(emitter, OP_CALL_LISTED, has_self, result, callable, arguments, count + has_self);
+        Instruction *call =
+            emit_listed(emitter, OP_CALL_LISTED, has_self, result, callable, arguments, count + has_self);
         EXTENSION(call, KeywordCache)->keywords = keywords;
     } else {
         Instruction *call = emit(emitter, OP_CALL_0 + 2 * count + has_self, count, result, callable, arguments[0]);
@@ -74,7 +75,8 @@ static void emit_function(Emitter *emitter, Value code, bool has_closure, int ce
     Vm *vm = emitter->vm;
     const Register *cells = pop_registers(emitter, cell_count, 0);
     Str *name = NAME("__name__");
-    Instruction *make = emit_listed(emitter, OP_MAKE_FUNCTION, has_closure, result_register(emitter), 0, cells, cell_count);
+    Instruction *make =
+        emit_listed(emitter, OP_MAKE_FUNCTION, has_closure, result_register(emitter), 0, cells, cell_count);
 
     *EXTENSION(make, FunctionCache) = (FunctionCache){{&cold_cell, name}, as_code(code)};
 }

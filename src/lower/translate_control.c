@@ -33,7 +33,8 @@ static bool take_decision(Emitter *emitter, Decision *decision)
 
     if (peek_step(emitter, BC_TO_BOOL))
         next++;
-    if (!may_fuse(emitter) || next->is_target || emitter->step[1].is_target || next->handler != emitter->site_step->handler ||
+    if (!may_fuse(emitter) || next->is_target || emitter->step[1].is_target ||
+        next->handler != emitter->site_step->handler ||
         (next->opcode != BC_POP_JUMP_IF_TRUE && next->opcode != BC_POP_JUMP_IF_FALSE))
         return false;
     while (emitter->step < next)
@@ -111,7 +112,8 @@ static void emit_comparison(Emitter *emitter, const Step *step)
     const Register *operands = pop_registers(emitter, 2, 0);
 
     if (!is_order || !(step->argument & 16)) {
-        emit(emitter, op, is_order ? step->argument >> 5 : step->argument & 1, result_register(emitter), operands[0], operands[1]);
+        emit(emitter, op, is_order ? step->argument >> 5 : step->argument & 1, result_register(emitter), operands[0],
+             operands[1]);
         return;
     }
     emit(emitter, op, step->argument >> 5, stack_push_temporary(emitter), operands[0], operands[1]);
@@ -160,7 +162,8 @@ void translate_for(Emitter *emitter)
 void translate_send(Emitter *emitter)
 {
     stack_settle(emitter, emitter->depth);
-    emit_fork(emitter, OP_SEND, FORK_KEEPS_RESULT, stack_at(emitter, 1)->in, stack_at(emitter, 2)->in, stack_at(emitter, 1)->in);
+    emit_fork(emitter, OP_SEND, FORK_KEEPS_RESULT, stack_at(emitter, 1)->in, stack_at(emitter, 2)->in,
+              stack_at(emitter, 1)->in);
 }
 
 /* A jump back to the step of a loop is a copy of that step, with its site. */
@@ -174,7 +177,8 @@ static void repeat_fork(Emitter *emitter, int target)
     emitter->taken = emitter->live;
 
     Instruction *copy = emit(emitter, original.op, original.x, original.a, original.b, original.c);
-    EXTENSION(copy, Fork)->onward = (int32_t)((char *)&emitter->words.items[position] + SIZE_OF_FOR_ITER - (char *)copy);
+    EXTENSION(copy, Fork)->onward =
+        (int32_t)((char *)&emitter->words.items[position] + SIZE_OF_FOR_ITER - (char *)copy);
     emit_target(emitter, copy, step->target);
 }
 

@@ -1,5 +1,6 @@
 /* What lowering adds for tracing: boundaries, and a TRACE before each step. */
 #include "lower/translate.h"
+#include "object/tuple.h"
 
 /* These take an operand that must still be a constant, or are part of the step before. */
 static bool continues_previous(const Step *step)
@@ -12,8 +13,9 @@ static void add_boundary(Emitter *emitter, int line)
     const Step *step = emitter->step;
     const uint8_t *facts = emitter->facts.of + emitter->flow->variable_count;
 
-    vector_push(emitter->vm, &emitter->boundaries,
-                (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->is_target});
+    vector_push(
+        emitter->vm, &emitter->boundaries,
+        (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->is_target});
     for (int i = 0; i < emitter->depth; i++) {
         Operand slot = emitter->stack[i];
         slot.facts = facts[i];

@@ -19,7 +19,8 @@ bool step_starts_owned_loop(const Flow *flow, const Step *step)
 
 static bool may_push_empty_last(const Step *step)
 {
-    bool loads_callable = step->opcode == BC_LOAD_GLOBAL || step->opcode == BC_LOAD_ATTR || step->opcode == BC_LOAD_SUPER_ATTR;
+    bool loads_callable =
+        step->opcode == BC_LOAD_GLOBAL || step->opcode == BC_LOAD_ATTR || step->opcode == BC_LOAD_SUPER_ATTR;
     return step->opcode == BC_PUSH_NULL || (loads_callable && step->argument & 1);
 }
 
@@ -193,7 +194,8 @@ static void check_generator(const Flow *flow)
     const Step *first = flow->steps.items, *end = first + flow->steps.len, *step = first;
 
     if (suspends) {
-        while (step < end - 1 && (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS || step->opcode == BC_NOP))
+        while (step < end - 1 &&
+               (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS || step->opcode == BC_NOP))
             step++;
         if (step->opcode != BC_RETURN_GENERATOR)
             flow_refuse(flow, step->offset, "a generator does not start with RETURN_GENERATOR");

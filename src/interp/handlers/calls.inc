@@ -3,41 +3,41 @@
 
 #define ARGUMENTS EXTENSION(pc, FourRegisters)->at
 
-#define ENTER_IF_SIMPLE(callable, self, has_self, count)                                        \
-    do {                                                                                        \
-        Routine *routine = enterable(vm, callable, (has_self) + (count));                       \
-        if (routine) {                                                                          \
-            uint64_t linkage = linkage_for(pc->a, CONTINUE_PLAIN, SIZE_OF_CALL_0);              \
+#define ENTER_IF_SIMPLE(callable, self, has_self, count)                                                 \
+    do {                                                                                                 \
+        Routine *routine = enterable(vm, callable, (has_self) + (count));                                \
+        if (routine) {                                                                                   \
+            uint64_t linkage = linkage_for(pc->a, CONTINUE_PLAIN, SIZE_OF_CALL_0);                       \
             reg = enter_function(vm, reg, callable, routine, self, has_self, ARGUMENTS, count, linkage); \
-            pc = routine->instructions;                                                         \
-            DISPATCH();                                                                         \
-        }                                                                                       \
+            pc = routine->instructions;                                                                  \
+            DISPATCH();                                                                                  \
+        }                                                                                                \
     } while (0)
 
-#define CALL_HANDLERS(count)                                                                                  \
-    HANDLER(CALL_##count)                                                                                     \
-    {                                                                                                         \
-        Value callable = reg[pc->b];                                                                          \
-                                                                                                              \
-        SAVE_PC();                                                                                            \
-        ENTER_IF_SIMPLE(callable, EMPTY, false, count);                                                       \
-        if (takes_directly(callable, KIND_NATIVE, count))                                                     \
-            PRODUCE(CALL_0, call_directly(vm, callable, ((Native *)callable)->self, reg, ARGUMENTS, count));  \
-        FINISH(CALL_0, call_registers(vm, callable, EMPTY, reg, ARGUMENTS, count));                           \
-    }                                                                                                         \
-                                                                                                              \
-    HANDLER(CALL_METHOD_##count)                                                                              \
-    {                                                                                                         \
-        Value callable = reg[pc->b], self = reg[pc->c];                                                       \
-                                                                                                              \
-        if (!self)                                                                                            \
-            goto handle_CALL_##count;                                                                         \
-        SAVE_PC();                                                                                            \
-        ENTER_IF_SIMPLE(callable, self, true, count);                                                         \
-        if (takes_directly(callable, KIND_NATIVE_METHOD, count) && is_object(self) &&                         \
-            shape_of(self)->type == ((Native *)callable)->owner)                                              \
-            PRODUCE(CALL_0, call_directly(vm, callable, self, reg, ARGUMENTS, count));                        \
-        FINISH(CALL_0, call_registers(vm, callable, self, reg, ARGUMENTS, count));                            \
+#define CALL_HANDLERS(count)                                                                                 \
+    HANDLER(CALL_##count)                                                                                    \
+    {                                                                                                        \
+        Value callable = reg[pc->b];                                                                         \
+                                                                                                             \
+        SAVE_PC();                                                                                           \
+        ENTER_IF_SIMPLE(callable, EMPTY, false, count);                                                      \
+        if (takes_directly(callable, KIND_NATIVE, count))                                                    \
+            PRODUCE(CALL_0, call_directly(vm, callable, ((Native *)callable)->self, reg, ARGUMENTS, count)); \
+        FINISH(CALL_0, call_registers(vm, callable, EMPTY, reg, ARGUMENTS, count));                          \
+    }                                                                                                        \
+                                                                                                             \
+    HANDLER(CALL_METHOD_##count)                                                                             \
+    {                                                                                                        \
+        Value callable = reg[pc->b], self = reg[pc->c];                                                      \
+                                                                                                             \
+        if (!self)                                                                                           \
+            goto handle_CALL_##count;                                                                        \
+        SAVE_PC();                                                                                           \
+        ENTER_IF_SIMPLE(callable, self, true, count);                                                        \
+        if (takes_directly(callable, KIND_NATIVE_METHOD, count) && is_object(self) &&                        \
+            shape_of(self)->type == ((Native *)callable)->owner)                                             \
+            PRODUCE(CALL_0, call_directly(vm, callable, self, reg, ARGUMENTS, count));                       \
+        FINISH(CALL_0, call_registers(vm, callable, self, reg, ARGUMENTS, count));                           \
     }
 
 /* clang-format off */
@@ -65,7 +65,8 @@ HANDLER(MAKE_FUNCTION)
     ADVANCE(LISTED_SIZE(MAKE_FUNCTION));
 }
 
-enter_pushed_frame : {
+enter_pushed_frame:
+{
     Frame *callee = vm->run.frame;
 
     callee->result = pc->a;
@@ -75,33 +76,34 @@ enter_pushed_frame : {
     DISPATCH();
 }
 
-#define RETURN_TO_CALLER(frame, value)                              \
-    do {                                                            \
-        Frame *caller = (frame)->caller;                            \
-        reg = caller->registers;                                    \
-        reg[(frame)->result] = (value);                             \
-        pc = instruction_after(caller->pc, (frame)->onward);        \
-        vm->run.frame = caller;                                     \
-        vm->run.top = (Value *)(frame);                             \
-        vm->run.depth_left++;                                       \
-        DISPATCH();                                                 \
+#define RETURN_TO_CALLER(frame, value)                       \
+    do {                                                     \
+        Frame *caller = (frame)->caller;                     \
+        reg = caller->registers;                             \
+        reg[(frame)->result] = (value);                      \
+        pc = instruction_after(caller->pc, (frame)->onward); \
+        vm->run.frame = caller;                              \
+        vm->run.top = (Value *)(frame);                      \
+        vm->run.depth_left++;                                \
+        DISPATCH();                                          \
     } while (0)
 
-#define RETURN_HANDLER(name, operand)                                       \
-    HANDLER(name)                                                           \
-    {                                                                       \
-        Frame *frame = FRAME;                                               \
-                                                                            \
-        returned = operand;                                                 \
+#define RETURN_HANDLER(name, operand)                                         \
+    HANDLER(name)                                                             \
+    {                                                                         \
+        Frame *frame = FRAME;                                                 \
+                                                                              \
+        returned = operand;                                                   \
         if (UNLIKELY(frame->continuation != CONTINUE_PLAIN || frame->object)) \
-            goto leave_frame;                                               \
-        RETURN_TO_CALLER(frame, returned);                                  \
+            goto leave_frame;                                                 \
+        RETURN_TO_CALLER(frame, returned);                                    \
     }
 
 RETURN_HANDLER(RETURN, reg[pc->b])
 RETURN_HANDLER(RETURN_K, EXTENSION(pc, Constant)->value)
 
-leave_frame : {
+leave_frame:
+{
     Frame *frame = FRAME, *caller = frame->caller;
 
     if (UNLIKELY(frame->object)) {
