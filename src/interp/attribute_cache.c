@@ -1,8 +1,8 @@
 /* Inline caches for attributes.
  *
- * A Rule says how one name is read or written on one shape, and stands while the shape's stamp does. An instruction keeps
- * up to two rules of the kind that it has been specialised for. Behind all instructions is one table of recent rules,
- * so a site that sees many shapes pays for a probe, not for a search. */
+ * A Rule says how one name is read or written on one shape, and stands while the shape's stamp does. An instruction
+ * keeps up to two rules of the kind that it has been specialised for. Behind all instructions is one table of recent
+ * rules, so a site that sees many shapes pays for a probe, not for a search. */
 #include "interp/slow_paths.h"
 
 #include "object/module.h"
@@ -54,7 +54,8 @@ static Rule slot_rule(const Shape *shape, int index)
 {
     if (index < shape->inline_count)
         return (Rule){.kind = RULE_INLINE, .entry.offset = shape->attributes_offset + (index + 1) * sizeof(Value)};
-    return (Rule){.kind = RULE_OVERFLOW, .entry.offset = offsetof(Attributes, slots) + (index - shape->inline_count) * sizeof(Value)};
+    return (Rule){.kind = RULE_OVERFLOW,
+                  .entry.offset = offsetof(Attributes, slots) + (index - shape->inline_count) * sizeof(Value)};
 }
 
 static Rule data_descriptor_rule(Vm *vm, const Shape *shape, Value descriptor, unsigned needed_flags)
@@ -98,7 +99,8 @@ static Rule read_rule(Vm *vm, const Shape *shape, Str *name)
     bool has_fallback = type->slots.get_attr != object_get_attr;
     Str *hook = NAME("__getattribute__");
 
-    if (has_fallback && (!(type->flags & TYPE_IS_CLASS) || type_lookup(vm, type, hook) != type_lookup(vm, CORE_TYPE(vm, OBJECT), hook)))
+    if (has_fallback &&
+        (!(type->flags & TYPE_IS_CLASS) || type_lookup(vm, type, hook) != type_lookup(vm, CORE_TYPE(vm, OBJECT), hook)))
         return (Rule){0};
 
     Field *slot = type_lookup_slot(vm, type, name);
@@ -259,7 +261,9 @@ static Function *accessor_function(Value accessor)
 
 Value get_attribute_and_cache(Vm *vm, const Instruction *pc, Value object)
 {
-    static const uint8_t forms[] = {[RULE_INLINE] = OP_GET_ATTR_INLINE, [RULE_OVERFLOW] = OP_GET_ATTR_OVERFLOW, [RULE_CLASS_VALUE] = OP_GET_ATTR_CLASS};
+    static const uint8_t forms[] = {[RULE_INLINE] = OP_GET_ATTR_INLINE,
+                                    [RULE_OVERFLOW] = OP_GET_ATTR_OVERFLOW,
+                                    [RULE_CLASS_VALUE] = OP_GET_ATTR_CLASS};
     Str *name = EXTENSION(pc, AttributeCache)->name;
     Value value;
 

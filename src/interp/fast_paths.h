@@ -213,7 +213,8 @@ ALWAYS_INLINE Routine *enterable(const Vm *vm, Value callable, int count)
         return NULL;
 
     Routine *routine = ((Function *)callable)->routine;
-    return LIKELY(routine && routine->simple_count == count && frame_has_room(vm) && !vm_poll_requested(vm)) ? routine : NULL;
+    return LIKELY(routine && routine->simple_count == count && frame_has_room(vm) && !vm_poll_requested(vm)) ? routine
+                                                                                                             : NULL;
 }
 
 ALWAYS_INLINE uint64_t linkage_for(Register result, Continuation continuation, int32_t onward)
@@ -222,7 +223,8 @@ ALWAYS_INLINE uint64_t linkage_for(Register result, Continuation continuation, i
 }
 
 /* Pushes the frame of an enterable function, and gives its registers. */
-ALWAYS_INLINE Value *enter_function(Vm *vm, Value *reg, Value function, Routine *routine, Value self, bool has_self, const Register *list, int count, uint64_t linkage)
+ALWAYS_INLINE Value *enter_function(Vm *vm, Value *reg, Value function, Routine *routine, Value self, bool has_self,
+                                    const Register *list, int count, uint64_t linkage)
 {
     Frame *callee = (Frame *)vm->run.top;
 

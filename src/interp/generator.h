@@ -18,7 +18,7 @@ typedef struct Generator {
     Field name, qualified_name; /* EMPTY means as the function's were */
     Field extra;                /* a coroutine's cr_origin, an async generator's finalizer hook */
     uint8_t state;
-    bool owned_by_loop; /* made for one for loop, which closes it on the way out */
+    bool owned_by_loop;                      /* made for one for loop, which closes it on the way out */
     bool yielded_item;                       /* the last suspension was a `yield` of an async generator, not an await */
     bool hooks_called, is_closed, is_driven; /* for async generators */
 } Generator;

@@ -44,7 +44,8 @@ void generator_set_qualified_name(Vm *vm, Value self, Value name)
 
 Value generator_repr(Vm *vm, Value self)
 {
-    return to_value(str_format(vm, "<%T object %S at 0x%lx>", self, generator_get_qualified_name(vm, self), value_identity(vm, self)));
+    return to_value(str_format(vm, "<%T object %S at 0x%lx>", self, generator_get_qualified_name(vm, self),
+                               value_identity(vm, self)));
 }
 
 Value generator_get_frame(Vm *vm, Value self)
@@ -78,7 +79,8 @@ static Value instantiate_thrown(Vm *vm, Value class, Value value)
     Value error, instance = try_call(vm, class, &args, &error);
     if (!instance || is_exception(instance))
         return instance ? instance : error;
-    return exception_format(vm, EXC_TypeError, "calling %R should have returned an instance of BaseException, not %T", class, instance);
+    return exception_format(vm, EXC_TypeError, "calling %R should have returned an instance of BaseException, not %T",
+                            class, instance);
 }
 
 Value exception_from_throw(Vm *vm, const char *method, const Arg *arg)
@@ -87,13 +89,15 @@ Value exception_from_throw(Vm *vm, const char *method, const Arg *arg)
     Value traceback = arg[2].value ? arg[2].value : NONE;
 
     if (method && arg[1].value)
-        warn(vm, EXC_DeprecationWarning, 1, "the (type, exc, tb) signature of %s() is deprecated, use the single-arg signature instead.", method);
+        warn(vm, EXC_DeprecationWarning, 1,
+             "the (type, exc, tb) signature of %s() is deprecated, use the single-arg signature instead.", method);
     if (traceback != NONE && !has_spec(vm, traceback, &traceback_spec))
         raise_error(vm, EXC_TypeError, "throw() third argument must be a traceback object");
     if (is_exception_class(vm, exception))
         exception = instantiate_thrown(vm, exception, value);
     else if (!is_exception(exception))
-        raise_error(vm, EXC_TypeError, "exceptions must be classes or instances deriving from BaseException, not %T", exception);
+        raise_error(vm, EXC_TypeError, "exceptions must be classes or instances deriving from BaseException, not %T",
+                    exception);
     else if (value != NONE)
         raise_error(vm, EXC_TypeError, "instance exception may not have a separate value");
     if (traceback != NONE)
@@ -143,10 +147,22 @@ static Value generator_next(Vm *vm, Value self)
     return resumed.returned ? EMPTY : resumed.value;
 }
 
-#define SEND_ROW(function) {"send(value, /)", function, "Resume with value as the result of the paused yield."}
-#define THROW_ROW(function) {"throw(type, value = ?, traceback = ?, /)", function, "Raise an exception at the paused yield."}
-#define CLOSE_ROW(function) {"close()", function, "Raise GeneratorExit at the paused yield, and expect an end."}
-#define NEXT_ROW(function) {"__next__()", function, "Run to the next yield."}
+#define SEND_ROW(function)                                                                 \
+    {                                                                                      \
+        "send(value, /)", function, "Resume with value as the result of the paused yield." \
+    }
+#define THROW_ROW(function)                                                                             \
+    {                                                                                                   \
+        "throw(type, value = ?, traceback = ?, /)", function, "Raise an exception at the paused yield." \
+    }
+#define CLOSE_ROW(function)                                                                \
+    {                                                                                      \
+        "close()", function, "Raise GeneratorExit at the paused yield, and expect an end." \
+    }
+#define NEXT_ROW(function)                               \
+    {                                                    \
+        "__next__()", function, "Run to the next yield." \
+    }
 
 static const Method generator_methods[] = {
     SEND_ROW(send_method), THROW_ROW(throw_method), CLOSE_ROW(close_method), NEXT_ROW(next_method), {0},
@@ -181,10 +197,10 @@ typedef struct CoroutineWrapper {
     Field coroutine;
 } CoroutineWrapper;
 
-#define FORWARD(method)                                                    \
-    static Value wrapper_##method(Vm *vm, Value self, const Arg *arg)      \
-    {                                                                      \
-        return method(vm, ((CoroutineWrapper *)self)->coroutine, arg);     \
+#define FORWARD(method)                                                \
+    static Value wrapper_##method(Vm *vm, Value self, const Arg *arg)  \
+    {                                                                  \
+        return method(vm, ((CoroutineWrapper *)self)->coroutine, arg); \
     }
 
 FORWARD(send_method)
@@ -198,7 +214,11 @@ static Value wrapper_next(Vm *vm, Value self)
 }
 
 static const Method wrapper_methods[] = {
-    SEND_ROW(wrapper_send_method), THROW_ROW(wrapper_throw_method), CLOSE_ROW(wrapper_close_method), NEXT_ROW(wrapper_next_method), {0},
+    SEND_ROW(wrapper_send_method),
+    THROW_ROW(wrapper_throw_method),
+    CLOSE_ROW(wrapper_close_method),
+    NEXT_ROW(wrapper_next_method),
+    {0},
 };
 
 static const TypeSpec coroutine_wrapper_spec = {
@@ -225,9 +245,11 @@ void coroutine_record_origin(Vm *vm, Generator *coroutine)
 {
     List *origin = list_new(vm, 0);
 
-    for (const Frame *frame = vm->run.frame->caller; frame && origin->len < (size_t)vm->thread->coroutine_origin_depth; frame = frame->caller) {
+    for (const Frame *frame = vm->run.frame->caller; frame && origin->len < (size_t)vm->thread->coroutine_origin_depth;
+         frame = frame->caller) {
         const Code *code = frame_code(frame);
-        list_append(vm, origin, TUPLE(vm, to_value(code->filename), small_int(frame_line(frame)), to_value(code->name)));
+        list_append(vm, origin,
+                    TUPLE(vm, to_value(code->filename), small_int(frame_line(frame)), to_value(code->name)));
     }
     gc_set(vm, coroutine, extra, to_value(tuple_from_iterable(vm, to_value(origin))));
 }
@@ -250,7 +272,8 @@ static void coroutine_finalize(Vm *vm, Value self)
         warn(vm, EXC_RuntimeWarning, 1, "coroutine '%S' was never awaited", generator_get_qualified_name(vm, self));
 }
 
-static const Method coroutine_methods[] = {SEND_ROW(send_method), THROW_ROW(throw_method), CLOSE_ROW(close_method), {0}};
+static const Method coroutine_methods[] = {
+    SEND_ROW(send_method), THROW_ROW(throw_method), CLOSE_ROW(close_method), {0}};
 
 static const Accessor coroutine_accessors[] = {
     {"__name__", generator_get_name, generator_set_name, "name of the coroutine"},

@@ -31,8 +31,9 @@ void helper_delete_name(Vm *vm, const Operands *at)
 {
     Value namespace = frame_namespace(at->frame), error;
 
-    if (is_exact_dict(namespace) ? !dict_pop(vm, as_dict(namespace), at->operand)
-                                 : !try_call(vm, get_attr(vm, namespace, NAME("__delitem__")), ARGS(at->operand), &error))
+    if (is_exact_dict(namespace)
+            ? !dict_pop(vm, as_dict(namespace), at->operand)
+            : !try_call(vm, get_attr(vm, namespace, NAME("__delitem__")), ARGS(at->operand), &error))
         raise_undefined(vm, as_str(at->operand));
 }
 
@@ -59,7 +60,8 @@ void helper_delete_attribute(Vm *vm, const Operands *at)
 void helper_name_from_mapping(Vm *vm, const Operands *at)
 {
     Value value = get_item_optional(vm, at->in[0], at->operand);
-    at->out[0] = value ? value : lookup_name(vm, at->frame, to_value(at->frame->function->globals), as_str(at->operand));
+    at->out[0] =
+        value ? value : lookup_name(vm, at->frame, to_value(at->frame->function->globals), as_str(at->operand));
 }
 
 void helper_cell_from_mapping(Vm *vm, const Operands *at)

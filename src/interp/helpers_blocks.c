@@ -6,10 +6,12 @@ static void enter(Vm *vm, const Operands *at, Str *enter_name, Str *exit_name, c
     Value manager = at->in[0], enter_method = lookup_special(vm, manager, enter_name);
 
     if (!enter_method)
-        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol", manager, adjective);
+        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol", manager,
+                    adjective);
     at->out[0] = lookup_special(vm, manager, exit_name);
     if (!at->out[0])
-        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol (missed %U method)", manager, adjective, exit_name);
+        raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol (missed %U method)",
+                    manager, adjective, exit_name);
     at->out[1] = call(vm, enter_method, NO_ARGS);
 }
 
@@ -34,7 +36,8 @@ static Exception *require_exception(Vm *vm, Value value)
 void helper_exit_context(Vm *vm, const Operands *at)
 {
     const Exception *exception = require_exception(vm, at->in[3]);
-    at->out[0] = CALL(vm, at->in[0], to_value(type_of(vm, at->in[3])), at->in[3], to_value_or_none(exception->traceback));
+    at->out[0] =
+        CALL(vm, at->in[0], to_value(type_of(vm, at->in[3])), at->in[3], to_value_or_none(exception->traceback));
 }
 
 /* The classes that an except clause names, all checked. */
@@ -93,7 +96,8 @@ void helper_async_iterator(Vm *vm, const Operands *at)
         raise_error(vm, EXC_TypeError, "'async for' requires an object with __aiter__ method, got %T", at->in[0]);
     at->out[0] = slot(vm, at->in[0]);
     if (!type_of(vm, at->out[0])->slots.async_next)
-        raise_error(vm, EXC_TypeError, "'async for' received an object from __aiter__ that does not implement __anext__: %T", at->out[0]);
+        raise_error(vm, EXC_TypeError,
+                    "'async for' received an object from __aiter__ that does not implement __anext__: %T", at->out[0]);
 }
 
 static void make_awaitable(Vm *vm, void *data)
@@ -113,7 +117,8 @@ void helper_async_next(Vm *vm, const Operands *at)
 
     Value cause = protect(vm, make_awaitable, &at->out[0]);
     if (cause) {
-        Value error = exception_format(vm, EXC_TypeError, "'async for' received an invalid object from __anext__: %T", at->out[0]);
+        Value error = exception_format(vm, EXC_TypeError, "'async for' received an invalid object from __anext__: %T",
+                                       at->out[0]);
         exception_set_cause(vm, error, cause);
         rethrow(vm, error);
     }

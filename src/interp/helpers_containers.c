@@ -122,11 +122,13 @@ void helper_merge_keywords(Vm *vm, const Operands *at)
     Dict *keywords = as_dict(require_kind(vm, at->in[1], KIND_DICT, "a dict"));
 
     if (!has_keys(vm, at->in[2]))
-        raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T", callable_description(vm, at->in[0]), at->in[2]);
+        raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T",
+                    callable_description(vm, at->in[0]), at->in[2]);
 
     Value repeated = dict_merge(vm, keywords, at->in[2], true);
     if (repeated)
-        raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'", callable_description(vm, at->in[0]), repeated);
+        raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
+                    callable_description(vm, at->in[0]), repeated);
 }
 
 /* The first target's value ends on top of the stack. */

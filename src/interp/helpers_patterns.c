@@ -62,7 +62,8 @@ static const Tuple *positional_names(Vm *vm, Type *class, size_t count)
 
     size_t allowed = names ? as_tuple(names)->len : !!(class->flags & TYPE_MATCHES_SELF);
     if (count > allowed)
-        raise_error(vm, EXC_TypeError, "%N() accepts %zu positional sub-pattern%s (%zu given)", class, allowed, allowed == 1 ? "" : "s", count);
+        raise_error(vm, EXC_TypeError, "%N() accepts %zu positional sub-pattern%s (%zu given)", class, allowed,
+                    allowed == 1 ? "" : "s", count);
     return (const Tuple *)names;
 }
 
@@ -99,7 +100,8 @@ void helper_match_class(Vm *vm, const Operands *at)
         raise_bad_operand(vm, "a tuple", at->in[2]);
     if (!is_type(at->in[1]))
         raise_error(vm, EXC_TypeError, "called match pattern must be a class");
-    at->out[0] = is_instance(vm, at->in[0], at->in[1])
-                     ? match_attributes(vm, at->in[0], as_type(at->in[1]), as_small_int(at->operand), as_tuple(at->in[2]))
-                     : NONE;
+    at->out[0] =
+        is_instance(vm, at->in[0], at->in[1])
+            ? match_attributes(vm, at->in[0], as_type(at->in[1]), as_small_int(at->operand), as_tuple(at->in[2]))
+            : NONE;
 }

@@ -11,8 +11,8 @@ static Value instantiate(Vm *vm, Value exception)
 
     Value instance = call(vm, exception, NO_ARGS);
     if (!is_exception(instance))
-        raise_error(vm, EXC_TypeError, "calling %R should have returned an instance of BaseException, not %R", exception,
-                    to_value(type_of(vm, instance)));
+        raise_error(vm, EXC_TypeError, "calling %R should have returned an instance of BaseException, not %R",
+                    exception, to_value(type_of(vm, instance)));
     return instance;
 }
 

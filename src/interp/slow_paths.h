@@ -74,7 +74,7 @@ Value operate_after_refusal(Vm *vm, const Frame *frame);
 
 bool test_order(Vm *vm, CompareOp op, Value left, Value right);
 bool test_membership(Vm *vm, Value item, Value container);
-Value subscript(Vm *vm, Value container, Value key);                /* or a frame */
+Value subscript(Vm *vm, Value container, Value key);                  /* or a frame */
 bool store_subscript(Vm *vm, Value container, Value key, Value item); /* false for a frame */
 Value subscript_slice(Vm *vm, Value container, Value start, Value stop);
 
@@ -86,7 +86,8 @@ const Value *unpack_iterable(Vm *vm, Value iterable, size_t before, ptrdiff_t af
 /* Whether an iterator is stepped by FOR_OTHER or FOR_PAIR, having no form of its own. */
 ALWAYS_INLINE bool has_general_step(Value iterator)
 {
-    const uint64_t special = 1ULL << KIND_RANGE_ITERATOR | 1ULL << KIND_LIST_ITERATOR | 1ULL << KIND_TUPLE_ITERATOR | 1ULL << KIND_GENERATOR;
+    const uint64_t special =
+        1ULL << KIND_RANGE_ITERATOR | 1ULL << KIND_LIST_ITERATOR | 1ULL << KIND_TUPLE_ITERATOR | 1ULL << KIND_GENERATOR;
 
     if (!is_object(iterator))
         return false;

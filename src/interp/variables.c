@@ -31,8 +31,11 @@ void raise_unbound(Vm *vm, Frame *frame, size_t variable)
     Str *name = as_str(code->local_names->items[variable]);
 
     if (variable < code->local_names->len - code->free_count)
-        raise_about_name(vm, EXC_UnboundLocalError, "cannot access local variable '%U' where it is not associated with a value", name);
-    raise_about_name(vm, EXC_NameError, "cannot access free variable '%U' where it is not associated with a value in enclosing scope", name);
+        raise_about_name(vm, EXC_UnboundLocalError,
+                         "cannot access local variable '%U' where it is not associated with a value", name);
+    raise_about_name(vm, EXC_NameError,
+                     "cannot access free variable '%U' where it is not associated with a value in enclosing scope",
+                     name);
 }
 
 Cell *require_cell(Vm *vm, Frame *frame, size_t variable)
@@ -46,7 +49,8 @@ Cell *require_cell(Vm *vm, Frame *frame, size_t variable)
 
 static Value find(Vm *vm, Value mapping, Str *name)
 {
-    return is_exact_dict(mapping) ? dict_get_str(vm, as_dict(mapping), name) : get_item_optional(vm, mapping, to_value(name));
+    return is_exact_dict(mapping) ? dict_get_str(vm, as_dict(mapping), name)
+                                  : get_item_optional(vm, mapping, to_value(name));
 }
 
 Value lookup_builtin(Vm *vm, Frame *frame, Str *name)

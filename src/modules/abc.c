@@ -133,7 +133,8 @@ static void add_own_abstract_methods(Vm *vm, Value class, Set *names)
 {
     Value items = call_method(vm, get_attr(vm, class, NAME("__dict__")), NAME("items"), NO_ARGS);
 
-    FOR_EACH(vm, item, to_value(list_from_iterable(vm, items))) {
+    FOR_EACH(vm, item, to_value(list_from_iterable(vm, items)))
+    {
         const Tuple *pair = tuple_from_iterable(vm, item);
         if (pair->len != 2)
             raise_error(vm, EXC_TypeError, "items() returned item which size is not 2");
@@ -144,11 +145,13 @@ static void add_own_abstract_methods(Vm *vm, Value class, Set *names)
 
 static void add_inherited_abstract_methods(Vm *vm, Value class, Set *names)
 {
-    FOR_EACH(vm, base, get_attr(vm, class, NAME("__bases__"))) {
+    FOR_EACH(vm, base, get_attr(vm, class, NAME("__bases__")))
+    {
         Value inherited = get_attr_optional(vm, base, NAME("__abstractmethods__"));
         if (!inherited)
             continue;
-        FOR_EACH(vm, name, inherited) {
+        FOR_EACH(vm, name, inherited)
+        {
             if (is_abstract_method(vm, get_attr_optional(vm, class, attribute_name(vm, name))))
                 set_add(vm, names, name);
         }

@@ -63,7 +63,8 @@ static Span text_or_bytes(Vm *vm, Value value)
     return buffer_span(vm, is_str(value) ? to_value(encode_utf8(vm, as_str(value), NULL)) : value);
 }
 
-static Value run_decoder(Vm *vm, DecodeFunction *decode, const char *name, Span input, const char *errors, bool is_final)
+static Value run_decoder(Vm *vm, DecodeFunction *decode, const char *name, Span input, const char *errors,
+                         bool is_final)
 {
     Decoder decoder;
 
@@ -83,16 +84,16 @@ static Value run_wide_decoder(Vm *vm, const Arg *arg, size_t unit_size, ByteOrde
 }
 
 /* Each defines a native function from the one expression that sets it apart. */
-#define ENCODER(name, bytes)                                       \
+#define ENCODER(name, bytes)                                          \
     static Value name##_encoder(Vm *vm, Value module, const Arg *arg) \
-    {                                                              \
-        return outcome(vm, bytes, arg[0].str->length);             \
+    {                                                                 \
+        return outcome(vm, bytes, arg[0].str->length);                \
     }
 
-#define DECODER(name, result)                                      \
+#define DECODER(name, result)                                         \
     static Value name##_decoder(Vm *vm, Value module, const Arg *arg) \
-    {                                                              \
-        return result;                                             \
+    {                                                                 \
+        return result;                                                \
     }
 
 ENCODER(utf_8, encode_utf8(vm, arg[0].str, arg[1].text))
@@ -113,10 +114,10 @@ DECODER(utf_8, run_decoder(vm, decode_utf8, "utf-8", *arg[0].span, arg[1].text, 
 DECODER(utf_7, run_decoder(vm, decode_utf7, "utf7", *arg[0].span, arg[1].text, arg[2].flag))
 DECODER(ascii, run_decoder(vm, decode_ascii, "ascii", *arg[0].span, arg[1].text, true))
 DECODER(latin_1, run_decoder(vm, decode_latin1, "latin-1", *arg[0].span, arg[1].text, true))
-DECODER(unicode_escape,
-        run_decoder(vm, decode_unicode_escape, "unicodeescape", text_or_bytes(vm, arg[0].value), arg[1].text, arg[2].flag))
-DECODER(raw_unicode_escape, run_decoder(vm, decode_raw_unicode_escape, "rawunicodeescape", text_or_bytes(vm, arg[0].value),
-                                        arg[1].text, arg[2].flag))
+DECODER(unicode_escape, run_decoder(vm, decode_unicode_escape, "unicodeescape", text_or_bytes(vm, arg[0].value),
+                                    arg[1].text, arg[2].flag))
+DECODER(raw_unicode_escape, run_decoder(vm, decode_raw_unicode_escape, "rawunicodeescape",
+                                        text_or_bytes(vm, arg[0].value), arg[1].text, arg[2].flag))
 DECODER(utf_16, run_wide_decoder(vm, arg, 2, ORDER_MARKED, arg[2].flag, false))
 DECODER(utf_16_le, run_wide_decoder(vm, arg, 2, ORDER_LITTLE, arg[2].flag, false))
 DECODER(utf_16_be, run_wide_decoder(vm, arg, 2, ORDER_BIG, arg[2].flag, false))

@@ -5,14 +5,58 @@
 
 // clang-format off
 #define NATIVE_MODULES(X) \
-    X(abc) X(array) X(ast) X(atexit) X(binascii) X(bisect) X(blake2) X(builtins) \
-    X(cmath) X(codecs) X(collections) X(contextvars) X(csv) X(datetime) X(errno) X(faulthandler) \
-    X(fcntl) X(functools) X(gc) X(grp) X(hashlib) X(heapq) X(imp) X(io) \
-    X(itertools) X(json) X(krait) X(locale) X(marshal) X(math) X(md5) X(opcode) X(operator) \
-    X(pickle) X(posix) X(posixsubprocess) X(pwd) X(queue) X(random) X(resource) X(select) \
-    X(sha1) X(sha2) X(sha3) X(signal) X(socket) X(sre) X(stat) X(string) \
-    X(struct) X(suggestions) X(symtable) X(sys) X(sysconfig) X(termios) X(thread) X(time) \
-    X(tokenize) X(typing) X(unicodedata) X(warnings) X(weakref) X(zlib)
+    X(abc) \
+    X(array) \
+    X(ast) \
+    X(atexit) \
+    X(binascii) \
+    X(bisect) \
+    X(blake2) \
+    X(builtins) \
+    X(cmath) \
+    X(codecs) \
+    X(collections) \
+    X(contextvars) \
+    X(errno) \
+    X(faulthandler) \
+    X(fcntl) \
+    X(functools) \
+    X(gc) \
+    X(grp) \
+    X(hashlib) \
+    X(heapq) \
+    X(imp) \
+    X(io) \
+    X(itertools) \
+    X(json) \
+    X(krait) \
+    X(locale) \
+    X(marshal) \
+    X(math) \
+    X(opcode) \
+    X(operator) \
+    X(posix) \
+    X(posixsubprocess) \
+    X(pwd) \
+    X(random) \
+    X(resource) \
+    X(select) \
+    X(signal) \
+    X(socket) \
+    X(sre) \
+    X(string) \
+    X(struct) \
+    X(symtable) \
+    X(sys) \
+    X(termios) \
+    X(thread) \
+    X(time) \
+    X(tokenize) \
+    X(typing) \
+    X(unicodedata) \
+    X(warnings) \
+    X(weakref) \
+    X(zlib)
 // clang-format on
 
 #define X(name) extern const ModuleSpec name##_module __attribute__((weak));

@@ -71,7 +71,8 @@ static size_t default_count(const Function *function)
     return function->defaults ? function->defaults->len : 0;
 }
 
-static NORETURN void raise_too_many(Vm *vm, const Function *function, const Code *code, size_t given, const Value *locals)
+static NORETURN void raise_too_many(Vm *vm, const Function *function, const Code *code, size_t given,
+                                    const Value *locals)
 {
     size_t most = (size_t)code->argument_count, defaults = default_count(function), keywords = 0;
     Str *takes = defaults ? str_format(vm, "from %td to %zu positional arguments", (ptrdiff_t)(most - defaults), most)

@@ -77,7 +77,8 @@ static void check_grouping(Vm *vm, const FormatSpec *spec)
     if (!spec->grouping || !spec->type || is_one_of(spec->type, "deEfFgG%"))
         return;
     if (spec->grouping != '_' || !is_one_of(spec->type, "boxX"))
-        raise_error(vm, EXC_ValueError, "Cannot specify '%c' with '%U'.", spec->grouping, describe_type(vm, spec->type));
+        raise_error(vm, EXC_ValueError, "Cannot specify '%c' with '%U'.", spec->grouping,
+                    describe_type(vm, spec->type));
 }
 
 FormatSpec format_spec_parse(Vm *vm, const Str *text, Value subject, uint32_t default_type, char default_align)

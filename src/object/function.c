@@ -101,7 +101,8 @@ static Tuple *check_closure(Vm *vm, const Code *code, Value closure)
     Tuple *cells = closure == NONE ? NULL : as_tuple(closure);
     size_t count = cells ? cells->len : 0;
     if (count != (size_t)code->free_count)
-        raise_error(vm, EXC_ValueError, "%U requires closure of length %d, not %zu", code->name, code->free_count, count);
+        raise_error(vm, EXC_ValueError, "%U requires closure of length %d, not %zu", code->name, code->free_count,
+                    count);
     for (size_t i = 0; i < count; i++) {
         if (!is_cell(cells->items[i]))
             raise_error(vm, EXC_TypeError, "arg 5 (closure) expected cell, found %T", cells->items[i]);
@@ -164,7 +165,8 @@ static Value get_name(Vm *vm, Value self)
 
 static void set_name(Vm *vm, Value self, Value value)
 {
-    gc_set(vm, as_function(self), name, required_of_kind(vm, value, KIND_STR, "__name__ must be set to a string object"));
+    gc_set(vm, as_function(self), name,
+           required_of_kind(vm, value, KIND_STR, "__name__ must be set to a string object"));
 }
 
 static Value get_qualified_name(Vm *vm, Value self)
@@ -207,8 +209,8 @@ static void set_code(Vm *vm, Value self, Value value)
     size_t cells = function->closure ? function->closure->len : 0;
 
     if (cells != (size_t)code->free_count)
-        raise_error(vm, EXC_ValueError, "%U() requires a code object with %zu free vars, not %d", function_name(function),
-                    cells, code->free_count);
+        raise_error(vm, EXC_ValueError, "%U() requires a code object with %zu free vars, not %d",
+                    function_name(function), cells, code->free_count);
     if ((code->flags ^ function->code->flags) & (CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR))
         warn(vm, EXC_DeprecationWarning, 1,
              "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)");

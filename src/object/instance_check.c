@@ -61,7 +61,8 @@ bool is_instance_by_bases(Vm *vm, Value value, Value class)
         return true;
 
     Value claimed = claimed_class(vm, value);
-    return claimed != to_value(type) && claimed && is_type(claimed) && type_is_subtype(as_type(claimed), as_type(class));
+    return claimed != to_value(type) && claimed && is_type(claimed) &&
+           type_is_subtype(as_type(claimed), as_type(class));
 }
 
 bool is_subclass_by_bases(Vm *vm, Value derived, Value class)

@@ -45,7 +45,8 @@ static Value method_repr(Vm *vm, Value self)
 
     if (!name)
         name = get_attr_optional(vm, method->function, NAME("__name__"));
-    return to_value(str_format(vm, "<bound method %U of %R>", name && is_str(name) ? as_str(name) : NAME("?"), method->self));
+    return to_value(
+        str_format(vm, "<bound method %U of %R>", name && is_str(name) ? as_str(name) : NAME("?"), method->self));
 }
 
 static Value method_compare(Vm *vm, Value self, Value other, CompareOp op)

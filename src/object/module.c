@@ -79,7 +79,8 @@ static bool has_true_attribute(Vm *vm, Value object, Str *name)
 /* The file that a module spec says the module came from, or NULL. */
 static Str *spec_file(Vm *vm, Value spec)
 {
-    Value origin = has_true_attribute(vm, spec, NAME("has_location")) ? get_attr_optional(vm, spec, NAME("origin")) : EMPTY;
+    Value origin =
+        has_true_attribute(vm, spec, NAME("has_location")) ? get_attr_optional(vm, spec, NAME("origin")) : EMPTY;
     return origin && is_str(origin) ? as_str(origin) : NULL;
 }
 
@@ -135,14 +136,16 @@ static Str *explain_missing(Vm *vm, Dict *globals, Str *name)
     if (has_true_attribute(vm, spec, NAME("_initializing"))) {
         if (may_shadow)
             return str_format(
-                vm, "%U (consider renaming '%U' if it has the same name as a third-party module you intended to import)",
+                vm,
+                "%U (consider renaming '%U' if it has the same name as a third-party module you intended to import)",
                 plain, file);
-        return str_format(vm, "partially initialized module '%U'%U has no attribute '%U' (most likely due to a circular import)",
-                          module, file ? str_format(vm, " from '%U'", file) : vm->roots.empty_str, name);
+        return str_format(
+            vm, "partially initialized module '%U'%U has no attribute '%U' (most likely due to a circular import)",
+            module, file ? str_format(vm, " from '%U'", file) : vm->roots.empty_str, name);
     }
     if (is_listed(vm, spec, NAME("_uninitialized_submodules"), name))
-        return str_format(vm, "cannot access submodule '%U' of module '%U' (most likely due to a circular import)", name,
-                          module);
+        return str_format(vm, "cannot access submodule '%U' of module '%U' (most likely due to a circular import)",
+                          name, module);
     return plain;
 }
 
@@ -158,7 +161,8 @@ Value module_get_attr(Vm *vm, Value self, Str *name, bool optional)
     Dict *globals = as_module(self)->dict;
     Value hook = dict_get_str(vm, globals, NAME("__getattr__"));
     if (hook)
-        return optional ? call_catching(vm, EXC_AttributeError, hook, ARGS(to_value(name))) : CALL(vm, hook, to_value(name));
+        return optional ? call_catching(vm, EXC_AttributeError, hook, ARGS(to_value(name)))
+                        : CALL(vm, hook, to_value(name));
     if (!optional)
         raise_attribute_error(vm, self, name, explain_missing(vm, globals, name));
     return EMPTY;

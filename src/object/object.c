@@ -47,7 +47,8 @@ static Value object_init(Vm *vm, Value self, const Arg *arg)
 
 static Value object_repr(Vm *vm, Value self)
 {
-    return to_value(str_format(vm, "<%U object at 0x%zx>", type_repr_name(vm, type_of(vm, self)), shown_address(vm, self)));
+    return to_value(
+        str_format(vm, "<%U object at 0x%zx>", type_repr_name(vm, type_of(vm, self)), shown_address(vm, self)));
 }
 
 static Value object_str(Vm *vm, Value self)
@@ -79,8 +80,9 @@ static void object_set_class(Vm *vm, Value self, Value value)
         raise_error(vm, EXC_TypeError, "__class__ must be set to a class, not '%T' object", value);
 
     Type *old = type_of(vm, self), *new = as_type(value);
-    if (!(old->flags & new->flags & TYPE_IS_CLASS) && !(is_module(self) && type_is_subtype(new, CORE_TYPE(vm, MODULE))))
-        raise_error(vm, EXC_TypeError, "__class__ assignment only supported for mutable types or ModuleType subclasses");
+    if (!(old->flags & new->flags &TYPE_IS_CLASS) && !(is_module(self) && type_is_subtype(new, CORE_TYPE(vm, MODULE))))
+        raise_error(vm, EXC_TypeError,
+                    "__class__ assignment only supported for mutable types or ModuleType subclasses");
     type_require_same_layout(vm, old, new, "__class__");
     instance_set_class(vm, as_object(self), new);
 }

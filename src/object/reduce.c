@@ -89,11 +89,11 @@ static void creation_arguments(Vm *vm, Value self, Tuple **positional, Dict **ke
     if (pair->len != 2)
         raise_error(vm, EXC_ValueError, "__getnewargs_ex__ should return a tuple of len 2, not %zu", pair->len);
     if (!is_tuple(pair->items[0]))
-        raise_error(vm, EXC_TypeError, "first item of the tuple returned by __getnewargs_ex__ must be a tuple, not '%T'",
-                    pair->items[0]);
+        raise_error(vm, EXC_TypeError,
+                    "first item of the tuple returned by __getnewargs_ex__ must be a tuple, not '%T'", pair->items[0]);
     if (!is_dict(pair->items[1]))
-        raise_error(vm, EXC_TypeError, "second item of the tuple returned by __getnewargs_ex__ must be a dict, not '%T'",
-                    pair->items[1]);
+        raise_error(vm, EXC_TypeError,
+                    "second item of the tuple returned by __getnewargs_ex__ must be a dict, not '%T'", pair->items[1]);
     *positional = as_tuple(pair->items[0]);
     *keywords = as_dict(pair->items[1]);
 }

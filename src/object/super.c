@@ -21,8 +21,8 @@ static Type *starting_type(Vm *vm, Type *class, Value instance)
     if (claimed && is_type(claimed) && type_is_subtype(as_type(claimed), class))
         return as_type(claimed);
     raise_error(vm, EXC_TypeError, "super(type, obj): obj (%s %N) is not an instance or subtype of type (%N).",
-                is_type(instance) ? "type" : "instance of", is_type(instance) ? as_type(instance) : type_of(vm, instance),
-                class);
+                is_type(instance) ? "type" : "instance of",
+                is_type(instance) ? as_type(instance) : type_of(vm, instance), class);
 }
 
 static Value search_after(Vm *vm, Type *start, Type *class, Str *name)
@@ -52,7 +52,8 @@ static Value bind_found(Vm *vm, Value attribute, Value instance, Type *start)
 static Value super_get_attr(Vm *vm, Value self, Str *name, bool optional)
 {
     const Super *super = (Super *)self;
-    Value found = super->start && name != NAME("__class__") ? search_after(vm, super->start, super->class, name) : EMPTY;
+    Value found =
+        super->start && name != NAME("__class__") ? search_after(vm, super->start, super->class, name) : EMPTY;
 
     return found ? bind_found(vm, found, super->instance, super->start) : object_get_attr(vm, self, name, optional);
 }

@@ -96,7 +96,11 @@ def test_handled_exception_stays_with_its_generator():
     try:
         raise ValueError
     except ValueError:
-        assert [type(next(generator)), type(sys.exception()), type(next(generator))] == [KeyError, ValueError, ValueError]
+        assert [type(next(generator)), type(sys.exception()), type(next(generator))] == [
+            KeyError,
+            ValueError,
+            ValueError,
+        ]
 
 
 def test_leaving_a_loop_closes_only_a_generator_made_for_it():

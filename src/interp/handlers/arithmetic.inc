@@ -4,40 +4,40 @@
 #define RIGHT reg[pc->c]
 #define KONSTANT EXTENSION(pc, Constant)->value
 
-#define ON_INTS(name, left_operand, right_operand, on_ints)                         \
-    HANDLER(name)                                                                   \
-    {                                                                               \
-        Value left = left_operand, right = right_operand, result;                   \
-                                                                                    \
-        if (LIKELY(both_small_ints(left, right) && on_ints(left, right, &result)))  \
-            PRODUCE(name, result);                                                  \
-        FINISH(name, operate(vm, pc->x, left, right));                              \
+#define ON_INTS(name, left_operand, right_operand, on_ints)                        \
+    HANDLER(name)                                                                  \
+    {                                                                              \
+        Value left = left_operand, right = right_operand, result;                  \
+                                                                                   \
+        if (LIKELY(both_small_ints(left, right) && on_ints(left, right, &result))) \
+            PRODUCE(name, result);                                                 \
+        FINISH(name, operate(vm, pc->x, left, right));                             \
     }
 
 /* `on_floats` is an expression of x and y, to be used where `is_defined`. */
-#define ON_NUMBERS(name, left_operand, right_operand, on_ints, is_defined, on_floats)                             \
-    HANDLER(name)                                                                                                 \
-    {                                                                                                             \
-        Value left = left_operand, right = right_operand, result;                                                 \
-        double x, y;                                                                                              \
-                                                                                                                  \
-        if (both_small_ints(left, right)) {                                                                       \
-            if (on_ints(left, right, &result))                                                                    \
-                PRODUCE(name, result);                                                                            \
-        } else if (LIKELY(small_number(left, &x) && small_number(right, &y) && (is_defined) &&                    \
-                          try_small_float(on_floats, &result))) {                                                 \
-            PRODUCE(name, result);                                                                                \
-        }                                                                                                         \
-        FINISH(name, operate(vm, pc->x, left, right));                                                            \
+#define ON_NUMBERS(name, left_operand, right_operand, on_ints, is_defined, on_floats)          \
+    HANDLER(name)                                                                              \
+    {                                                                                          \
+        Value left = left_operand, right = right_operand, result;                              \
+        double x, y;                                                                           \
+                                                                                               \
+        if (both_small_ints(left, right)) {                                                    \
+            if (on_ints(left, right, &result))                                                 \
+                PRODUCE(name, result);                                                         \
+        } else if (LIKELY(small_number(left, &x) && small_number(right, &y) && (is_defined) && \
+                          try_small_float(on_floats, &result))) {                              \
+            PRODUCE(name, result);                                                             \
+        }                                                                                      \
+        FINISH(name, operate(vm, pc->x, left, right));                                         \
     }
 
-#define INT_OPERATOR(name, on_ints)        \
-    ON_INTS(name, LEFT, RIGHT, on_ints)    \
+#define INT_OPERATOR(name, on_ints)     \
+    ON_INTS(name, LEFT, RIGHT, on_ints) \
     ON_INTS(name##_K, LEFT, KONSTANT, on_ints)
 
-#define NUMBER_OPERATOR(name, ...)                     \
-    ON_NUMBERS(name, LEFT, RIGHT, __VA_ARGS__)         \
-    ON_NUMBERS(name##_K, LEFT, KONSTANT, __VA_ARGS__)  \
+#define NUMBER_OPERATOR(name, ...)                    \
+    ON_NUMBERS(name, LEFT, RIGHT, __VA_ARGS__)        \
+    ON_NUMBERS(name##_K, LEFT, KONSTANT, __VA_ARGS__) \
     ON_NUMBERS(K_##name, KONSTANT, RIGHT, __VA_ARGS__)
 
 /* clang-format off */
@@ -90,7 +90,8 @@ HANDLER(COMPARE)
     Value left = LEFT, right = RIGHT;
 
     if (both_small_ints(left, right))
-        PRODUCE(COMPARE, bool_value(order_satisfies((tagged(left) > tagged(right)) - (tagged(left) < tagged(right)), pc->x)));
+        PRODUCE(COMPARE,
+                bool_value(order_satisfies((tagged(left) > tagged(right)) - (tagged(left) < tagged(right)), pc->x)));
     SAVE_PC();
     PRODUCE(COMPARE, compare_op(vm, pc->x, left, right));
 }

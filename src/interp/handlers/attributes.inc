@@ -39,7 +39,8 @@ HANDLER(GET_ATTR_TYPE)
 {
     Value value;
 
-    if (LIKELY(type_entry_matches(pc, reg[pc->b]) && (value = class_entry_value(&EXTENSION(pc, AttributeCache)->first))))
+    if (LIKELY(type_entry_matches(pc, reg[pc->b]) &&
+               (value = class_entry_value(&EXTENSION(pc, AttributeCache)->first))))
         PRODUCE(GET_ATTR, value);
     goto handle_GET_ATTR;
 }
@@ -63,7 +64,8 @@ HANDLER(GET_ATTR_PROPERTY)
     if (UNLIKELY(!routine))
         goto handle_GET_ATTR;
     SAVE_PC();
-    reg = enter_function(vm, reg, getter, routine, object, true, NULL, 0, linkage_for(pc->a, CONTINUE_PLAIN, SIZE_OF_GET_ATTR));
+    reg = enter_function(vm, reg, getter, routine, object, true, NULL, 0,
+                         linkage_for(pc->a, CONTINUE_PLAIN, SIZE_OF_GET_ATTR));
     pc = routine->instructions;
     DISPATCH();
 }

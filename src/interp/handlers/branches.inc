@@ -1,10 +1,10 @@
 /* Jumps. One that goes backwards is a safe point. */
 
-#define TAKE_BRANCH()                                         \
-    do {                                                      \
-        if (vm_poll_requested(vm))                            \
-            goto poll_and_branch;                             \
-        ADVANCE(EXTENSION(pc, Branch)->distance);             \
+#define TAKE_BRANCH()                             \
+    do {                                          \
+        if (vm_poll_requested(vm))                \
+            goto poll_and_branch;                 \
+        ADVANCE(EXTENSION(pc, Branch)->distance); \
     } while (0)
 
 #define BRANCH_IF(name, condition) \
@@ -17,21 +17,21 @@
 #define BRANCH_CONSTANT EXTENSION(pc, ConstantBranch)->value
 
 /* A small float is never NaN, so for these too `not a < b` is `a >= b`. */
-#define ORDER_BRANCH(name, right_operand, relation)                                                 \
-    HANDLER(name)                                                                                   \
-    {                                                                                               \
-        Value left = reg[pc->b], right = right_operand;                                             \
-                                                                                                    \
-        if (LIKELY(both_small_ints(left, right)))                                                   \
-            BRANCH_IF(name, tagged(left) relation tagged(right));                                   \
-        if (both_small_floats(left, right))                                                         \
-            BRANCH_IF(name, as_small_float(left) relation as_small_float(right));                   \
-        SAVE_PC();                                                                                  \
-        BRANCH_IF(name, test_order(vm, pc->x & COMPARE_OP_MASK, left, right) == !(pc->x & JUMP_WHEN_FALSE)); \
+#define ORDER_BRANCH(name, right_operand, relation)                                                         \
+    HANDLER(name)                                                                                           \
+    {                                                                                                       \
+        Value left = reg[pc->b], right = right_operand;                                                     \
+                                                                                                            \
+        if (LIKELY(both_small_ints(left, right)))                                                           \
+            BRANCH_IF(name, tagged(left) relation tagged(right));                                           \
+        if (both_small_floats(left, right))                                                                 \
+            BRANCH_IF(name, as_small_float(left) relation as_small_float(right));                           \
+        SAVE_PC();                                                                                          \
+        BRANCH_IF(name, test_order(vm, pc->x &COMPARE_OP_MASK, left, right) == !(pc->x & JUMP_WHEN_FALSE)); \
     }
 
-#define ORDER_BRANCHES(name, relation)             \
-    ORDER_BRANCH(name, reg[pc->c], relation)       \
+#define ORDER_BRANCHES(name, relation)       \
+    ORDER_BRANCH(name, reg[pc->c], relation) \
     ORDER_BRANCH(name##_K, BRANCH_CONSTANT, relation)
 
 /* clang-format off */
@@ -96,7 +96,5 @@ HANDLER(JUMP_IF_IN)
     BRANCH_IF(JUMP_IF_IN, test_membership(vm, reg[pc->b], reg[pc->c]) != pc->x);
 }
 
-poll_and_branch:
-if (EXTENSION(pc, Branch)->distance <= 0)
-    POLL();
+poll_and_branch : if (EXTENSION(pc, Branch)->distance <= 0) POLL();
 ADVANCE(EXTENSION(pc, Branch)->distance);

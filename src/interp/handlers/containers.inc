@@ -1,30 +1,30 @@
 /* Subscripts, and building and unpacking sequences. */
 
-#define GET_ITEM_HANDLER(name, key_operand)                    \
-    HANDLER(name)                                              \
-    {                                                          \
-        Value container = reg[pc->b], key = key_operand;       \
-        Field *slot = sequence_slot(container, key, true);     \
-                                                               \
-        if (LIKELY(slot))                                      \
-            PRODUCE(name, *slot);                              \
-        FINISH(name, subscript(vm, container, key));           \
+#define GET_ITEM_HANDLER(name, key_operand)                \
+    HANDLER(name)                                          \
+    {                                                      \
+        Value container = reg[pc->b], key = key_operand;   \
+        Field *slot = sequence_slot(container, key, true); \
+                                                           \
+        if (LIKELY(slot))                                  \
+            PRODUCE(name, *slot);                          \
+        FINISH(name, subscript(vm, container, key));       \
     }
 
-#define SET_ITEM_HANDLER(name, key_operand)                    \
-    HANDLER(name)                                              \
-    {                                                          \
-        Value container = reg[pc->b], key = key_operand;       \
-        Field *slot = sequence_slot(container, key, false);    \
-                                                               \
-        if (LIKELY(slot)) {                                    \
-            gc_store(vm, container, slot, reg[pc->a]);         \
-            NEXT(name);                                        \
-        }                                                      \
-        SAVE_PC();                                             \
-        if (!store_subscript(vm, container, key, reg[pc->a]))  \
-            ENTER_PUSHED(SIZE_OF_##name);                      \
-        NEXT(name);                                            \
+#define SET_ITEM_HANDLER(name, key_operand)                   \
+    HANDLER(name)                                             \
+    {                                                         \
+        Value container = reg[pc->b], key = key_operand;      \
+        Field *slot = sequence_slot(container, key, false);   \
+                                                              \
+        if (LIKELY(slot)) {                                   \
+            gc_store(vm, container, slot, reg[pc->a]);        \
+            NEXT(name);                                       \
+        }                                                     \
+        SAVE_PC();                                            \
+        if (!store_subscript(vm, container, key, reg[pc->a])) \
+            ENTER_PUSHED(SIZE_OF_##name);                     \
+        NEXT(name);                                           \
     }
 
 GET_ITEM_HANDLER(GET_ITEM, reg[pc->c])

@@ -1,15 +1,15 @@
 /* Suspending and resuming. A generator's frame runs where it is, linked to the frame that resumed it. */
 
 /* From a Fork: what the generator yields goes onward, and its return takes the exit. */
-#define RESUME_GENERATOR(generator, sent)                                          \
-    do {                                                                           \
-        Frame *resumed = generator_frame(generator);                               \
-        SAVE_PC();                                                                 \
+#define RESUME_GENERATOR(generator, sent)                                                  \
+    do {                                                                                   \
+        Frame *resumed = generator_frame(generator);                                       \
+        SAVE_PC();                                                                         \
         resumed->linkage = linkage_for(pc->a, CONTINUE_FORK, EXTENSION(pc, Fork)->onward); \
-        generator_link(vm, generator, FRAME);                                      \
-        pc = generator_deliver(generator, sent);                                   \
-        reg = resumed->registers;                                                  \
-        DISPATCH();                                                                \
+        generator_link(vm, generator, FRAME);                                              \
+        pc = generator_deliver(generator, sent);                                           \
+        reg = resumed->registers;                                                          \
+        DISPATCH();                                                                        \
     } while (0)
 
 HANDLER(MAKE_GENERATOR)
@@ -43,7 +43,8 @@ HANDLER(SEND)
 
     if (LIKELY(has_exact_kind(receiver, KIND_GENERATOR) || has_exact_kind(receiver, KIND_COROUTINE))) {
         Generator *generator = (Generator *)receiver;
-        bool can_resume = generator->state == GENERATOR_SUSPENDED || (generator->state == GENERATOR_CREATED && sent == NONE);
+        bool can_resume =
+            generator->state == GENERATOR_SUSPENDED || (generator->state == GENERATOR_CREATED && sent == NONE);
 
         if (LIKELY(can_resume && frame_has_room(vm)))
             RESUME_GENERATOR(generator, sent);

@@ -1,30 +1,30 @@
 /* for loops. Each step is a safe point, and is specialised to the kind of iterator that it last met. */
 
-#define GO_ONWARD(item)                             \
-    do {                                            \
-        reg[pc->a] = (item);                        \
-        ADVANCE(EXTENSION(pc, Fork)->onward);       \
+#define GO_ONWARD(item)                       \
+    do {                                      \
+        reg[pc->a] = (item);                  \
+        ADVANCE(EXTENSION(pc, Fork)->onward); \
     } while (0)
 
 #define EXIT_LOOP() ADVANCE(EXTENSION(pc, Fork)->exit)
 
-#define REQUIRE_ITERATOR(kind)                                                       \
-    do {                                                                             \
-        if (UNLIKELY(!has_exact_kind(reg[pc->b], kind)) || vm_poll_requested(vm))    \
-            goto handle_FOR_ITER;                                                    \
+#define REQUIRE_ITERATOR(kind)                                                    \
+    do {                                                                          \
+        if (UNLIKELY(!has_exact_kind(reg[pc->b], kind)) || vm_poll_requested(vm)) \
+            goto handle_FOR_ITER;                                                 \
     } while (0)
 
-#define SEQUENCE_STEP(name, kind, Struct)                                \
-    HANDLER(name)                                                        \
-    {                                                                    \
-        REQUIRE_ITERATOR(kind);                                          \
-                                                                         \
-        SequenceIterator *iterator = (SequenceIterator *)reg[pc->b];     \
-        const Struct *sequence = (const Struct *)iterator->sequence;     \
-        if (LIKELY(sequence && iterator->index < sequence->len))         \
-            GO_ONWARD(sequence->items[iterator->index++]);               \
-        gc_init(iterator->sequence, EMPTY);                              \
-        EXIT_LOOP();                                                     \
+#define SEQUENCE_STEP(name, kind, Struct)                            \
+    HANDLER(name)                                                    \
+    {                                                                \
+        REQUIRE_ITERATOR(kind);                                      \
+                                                                     \
+        SequenceIterator *iterator = (SequenceIterator *)reg[pc->b]; \
+        const Struct *sequence = (const Struct *)iterator->sequence; \
+        if (LIKELY(sequence && iterator->index < sequence->len))     \
+            GO_ONWARD(sequence->items[iterator->index++]);           \
+        gc_init(iterator->sequence, EMPTY);                          \
+        EXIT_LOOP();                                                 \
     }
 
 SEQUENCE_STEP(FOR_LIST, KIND_LIST_ITERATOR, List)

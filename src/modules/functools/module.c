@@ -10,7 +10,7 @@ static Value functools_reduce(Vm *vm, Value module, const Arg *arg)
     if (!is_iterable(vm, arg[1].value))
         raise_error(vm, EXC_TypeError, "reduce() arg 2 must support iteration");
     FOR_EACH(vm, item, arg[1].value)
-        result = result ? CALL(vm, arg[0].value, result, item) : item;
+    result = result ? CALL(vm, arg[0].value, result, item) : item;
     if (!result)
         raise_error(vm, EXC_TypeError, "reduce() of empty iterable with no initial value");
     return result;

@@ -19,7 +19,8 @@ static Partial *as_partial(Value value)
 static Dict *own_attributes(Vm *vm, Value self)
 {
     const Shape *shape = shape_of(self);
-    Dict *dict = shape->attribute_count || (shape->flags & SHAPE_DICTIONARY) ? instance_dict(vm, as_object(self)) : NULL;
+    Dict *dict =
+        shape->attribute_count || (shape->flags & SHAPE_DICTIONARY) ? instance_dict(vm, as_object(self)) : NULL;
 
     return dict && dict_len(dict) ? dict : NULL;
 }
@@ -75,7 +76,8 @@ static Value partial_create(Vm *vm, Value class, const Arg *arg)
     if (!is_callable(vm, function))
         raise_error(vm, EXC_TypeError, "the first argument must be callable");
 
-    Tuple *arguments = concatenate(vm, inner ? inner->arguments : vm->roots.empty_tuple, args->values + 1, args->count - 1);
+    Tuple *arguments =
+        concatenate(vm, inner ? inner->arguments : vm->roots.empty_tuple, args->values + 1, args->count - 1);
     Dict *keywords = keywords_with(vm, inner ? inner->keywords : NULL, args);
     Partial *partial = object_new(vm, as_type(class));
     gc_set(vm, partial, function, inner ? inner->function : function);

@@ -5,17 +5,17 @@
 #include "object/buffer.h"
 
 /* Each function that is one expression of its arguments a and b: its name, what it stands for, and how. */
-#define UNARY_FUNCTIONS(X)                                 \
-    X(truth, "bool(a)", bool_value(value_truth(vm, a)))    \
-    X(not_, "not a", bool_value(!value_truth(vm, a)))      \
-    X(index, "a.__index__()", to_index(vm, a))             \
-    X(neg, "-a", unary_op(vm, UNARY_NEGATIVE, a))          \
-    X(pos, "+a", unary_op(vm, UNARY_POSITIVE, a))          \
-    X(inv, "~a", unary_op(vm, UNARY_INVERT, a))            \
-    X(invert, "~a", unary_op(vm, UNARY_INVERT, a))         \
+#define UNARY_FUNCTIONS(X)                              \
+    X(truth, "bool(a)", bool_value(value_truth(vm, a))) \
+    X(not_, "not a", bool_value(!value_truth(vm, a)))   \
+    X(index, "a.__index__()", to_index(vm, a))          \
+    X(neg, "-a", unary_op(vm, UNARY_NEGATIVE, a))       \
+    X(pos, "+a", unary_op(vm, UNARY_POSITIVE, a))       \
+    X(inv, "~a", unary_op(vm, UNARY_INVERT, a))         \
+    X(invert, "~a", unary_op(vm, UNARY_INVERT, a))      \
     X(abs, "abs(a)", unary_op(vm, UNARY_ABSOLUTE, a))
 
-#define ARITHMETIC(X, name, in_place_name, symbol, OP)         \
+#define ARITHMETIC(X, name, in_place_name, symbol, OP)          \
     X(name, "a " symbol " b", binary_op(vm, BINARY_##OP, a, b)) \
     X(in_place_name, "a " symbol "= b", in_place_op(vm, BINARY_##OP, a, b))
 
@@ -136,7 +136,8 @@ static Value operator_compare_digest(Vm *vm, Value module, const Arg *arg)
     if (is_str(left) && is_str(right))
         return bool_value(equal_in_constant_time(ascii_span(vm, as_str(left)), ascii_span(vm, as_str(right))));
     if (!has_buffer(vm, left) && !has_buffer(vm, right))
-        raise_error(vm, EXC_TypeError, "unsupported operand types(s) or combination of types: '%T' and '%T'", left, right);
+        raise_error(vm, EXC_TypeError, "unsupported operand types(s) or combination of types: '%T' and '%T'", left,
+                    right);
 
     Span first = buffer_span(vm, left);
     return bool_value(equal_in_constant_time(first, buffer_span(vm, right)));

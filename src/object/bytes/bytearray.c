@@ -1,7 +1,7 @@
 /* The type bytearray.
  *
- * `data` may point past the start of its payload, so that deleting from the front takes constant time. `capacity` counts
- * from `data`, and one more byte always follows it. Any call into Python may resize the array. */
+ * `data` may point past the start of its payload, so that deleting from the front takes constant time. `capacity`
+ * counts from `data`, and one more byte always follows it. Any call into Python may resize the array. */
 #include "object/buffer.h"
 #include "object/bytes/common.h"
 #include "object/codec.h"
@@ -289,7 +289,8 @@ static Value reduce(Vm *vm, Value self, ptrdiff_t protocol)
     const ByteArray *array = as_bytearray(self);
 
     if (array->size && protocol < 3)
-        arguments = TUPLE(vm, to_value(str_decode(vm, array->data, array->size, "latin-1", NULL)), to_value(NAME("latin-1")));
+        arguments =
+            TUPLE(vm, to_value(str_decode(vm, array->data, array->size, "latin-1", NULL)), to_value(NAME("latin-1")));
     else if (array->size)
         arguments = TUPLE(vm, to_value(bytes_new(vm, array->data, array->size)));
     return TUPLE(vm, to_value(type_of(vm, self)), arguments, state);

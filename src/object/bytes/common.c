@@ -22,7 +22,7 @@ void bytes_add_items(Vm *vm, Builder *builder, Value iterable, const char *compl
         return;
     }
     FOR_EACH(vm, item, iterable)
-        builder_add_byte(vm, builder, to_byte(vm, item, complaint));
+    builder_add_byte(vm, builder, to_byte(vm, item, complaint));
 }
 
 static Value convert(Vm *vm, Kind kind, Value source)

@@ -33,8 +33,8 @@ static Tuple *call_handler(Vm *vm, const char *errors, Value exception, bool is_
 
     if (pair && (is_str(pair->items[0]) || (is_encoding && is_bytes(pair->items[0]))))
         return pair;
-    raise_error(vm, EXC_TypeError, "%s error handler must return (%s, int) tuple", is_encoding ? "encoding" : "decoding",
-                is_encoding ? "str/bytes" : "str");
+    raise_error(vm, EXC_TypeError, "%s error handler must return (%s, int) tuple",
+                is_encoding ? "encoding" : "decoding", is_encoding ? "str/bytes" : "str");
 }
 
 static size_t resume_position(Vm *vm, ptrdiff_t position, size_t length)
@@ -63,7 +63,8 @@ void decoder_fail(Vm *vm, Decoder *decoder, size_t end, const char *reason)
     Span input = {(char *)decoder->data, decoder->size};
     size_t start = decoder->position;
 
-    if (replace_undecodable(vm, &decoder->out, error_mode_named(decoder->errors), decoder->encoding, input, start, &end)) {
+    if (replace_undecodable(vm, &decoder->out, error_mode_named(decoder->errors), decoder->encoding, input, start,
+                            &end)) {
         decoder->position = end;
         return;
     }
@@ -111,7 +112,8 @@ static Value encoder_error(Vm *vm, Encoder *encoder, Str *text, size_t start, si
     end = str_index_of(vm, text, end);
     if (encoder->exception)
         return describe_error(vm, encoder->exception, start, end, encoding->reason);
-    encoder->exception = new_error(vm, EXC_UnicodeEncodeError, encoding->name, to_value(text), start, end, encoding->reason);
+    encoder->exception =
+        new_error(vm, EXC_UnicodeEncodeError, encoding->name, to_value(text), start, end, encoding->reason);
     return encoder->exception;
 }
 

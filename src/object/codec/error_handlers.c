@@ -169,8 +169,8 @@ static Fault read_fault(Vm *vm, Value error, bool is_decoding)
     ptrdiff_t start = to_ptrdiff(vm, get_attr(vm, error, NAME("start")));
     ptrdiff_t end = to_ptrdiff(vm, get_attr(vm, error, NAME("end")));
 
-    return (Fault){is_str(encoding) ? str_text(vm, as_str(encoding)) : "", object, (size_t)MAX(MIN(start, length - 1), 0),
-                   (size_t)MIN(MAX(end, 1), length)};
+    return (Fault){is_str(encoding) ? str_text(vm, as_str(encoding)) : "", object,
+                   (size_t)MAX(MIN(start, length - 1), 0), (size_t)MIN(MAX(end, 1), length)};
 }
 
 static Value replacement_for_text(Vm *vm, ErrorMode mode, const Fault *fault, bool is_translating)

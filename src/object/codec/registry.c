@@ -1,4 +1,5 @@
-/* The codec registry. The `encodings` package, which registers the standard search function, is imported at first need. */
+/* The codec registry. The `encodings` package, which registers the standard search function, is imported at first need.
+ */
 #include "object/codec/registry.h"
 
 #include "object/codec.h"
@@ -131,9 +132,9 @@ Value codec_apply(Vm *vm, Value codec, CodecDirection direction, Value input, co
     Value result = try_call(vm, as_tuple(codec)->items[direction], &(Args){arguments, errors ? 2 : 1, NULL}, &error);
 
     if (!result) {
-        exception_add_note(vm, error,
-                           str_format(vm, "%s with '%s' codec failed", direction == CODEC_ENCODE ? "encoding" : "decoding",
-                                      encoding));
+        exception_add_note(
+            vm, error,
+            str_format(vm, "%s with '%s' codec failed", direction == CODEC_ENCODE ? "encoding" : "decoding", encoding));
         rethrow(vm, error);
     }
     if (!is_tuple(result) || as_tuple(result)->len != 2)

@@ -56,7 +56,8 @@ ALWAYS_INLINE ptrdiff_t locate(Vm *vm, Value self, const Arg *arg, const char *m
 
     if (!window_of(vm, &text, arg[1].index, arg[2].index, &window))
         return -1;
-    const char *found = (backward ? search_backward : search_forward)(window.data, window.size, needle.data, needle.size);
+    const char *found =
+        (backward ? search_backward : search_forward)(window.data, window.size, needle.data, needle.size);
     if (!found)
         return -1;
     return text.wide ? (ptrdiff_t)str_index_of(vm, as_str(self), (size_t)(found - text.data)) : found - text.data;
@@ -138,7 +139,8 @@ static NOINLINE bool has_any_affix(Vm *vm, Value self, const Arg *arg, bool at_e
         const char *complaint = at_end ? "tuple for endswith must only contain str, not %T"
                                        : "tuple for startswith must only contain str, not %T";
         for (size_t i = 0; i < as_tuple(affixes)->len; i++) {
-            if (window_has_affix(vm, self, arg, text_argument(vm, self, as_tuple(affixes)->items[i], complaint), at_end))
+            if (window_has_affix(vm, self, arg, text_argument(vm, self, as_tuple(affixes)->items[i], complaint),
+                                 at_end))
                 return true;
         }
         return false;
@@ -209,7 +211,8 @@ Value text_replace(Vm *vm, Value self, const Arg *arg)
     Text new = text_argument(vm, self, arg[1].value, "replace() argument 2 must be str, not %T");
     Text text = text_of(self);
     size_t limit = arg[2].index < 0 ? SIZE_MAX : (size_t)arg[2].index;
-    size_t count = old.size ? search_count(text.data, text.size, old.data, old.size, limit) : MIN(text.length + 1, limit);
+    size_t count =
+        old.size ? search_count(text.data, text.size, old.data, old.size, limit) : MIN(text.length + 1, limit);
     ptrdiff_t size;
 
     if (count == 0 || arg[0].value == arg[1].value)

@@ -85,10 +85,10 @@ static const Method iterator_methods[] = {
     {0},
 };
 
-#define ITERATOR_SPEC(type_name, step)                                                               \
-    {                                                                                                \
+#define ITERATOR_SPEC(type_name, step)                                                                 \
+    {                                                                                                  \
         .name = (type_name), .size = sizeof(TextIterator), .traced = TRACED(TextIterator, text, text), \
-        .slots = {.iter = iter_self, .next = (step)}, .methods = iterator_methods,                   \
+        .slots = {.iter = iter_self, .next = (step)}, .methods = iterator_methods,                     \
     }
 
 static const TypeSpec str_iterator_spec = ITERATOR_SPEC("str_iterator", next_character);

@@ -1,4 +1,5 @@
-/* The % operator of str, bytes and bytearray. Each directive is read into a FormatSpec and laid out as format() does. */
+/* The % operator of str, bytes and bytearray. Each directive is read into a FormatSpec and laid out as format() does.
+ */
 #include <limits.h>
 
 #include "base/float_text.h"
@@ -229,8 +230,8 @@ static NORETURN void raise_unsupported(Vm *vm, const Formatter *formatter, uint3
     size_t offset = (size_t)(formatter->at - format->data);
     bool is_shown = !is_for_str(formatter) || (type >= 31 && type <= '~');
 
-    raise_error(vm, EXC_ValueError, "unsupported format character '%c' (0x%x) at index %zu", is_shown ? type : '?', type,
-                (format->wide ? utf8_count(format->data, offset) : offset) - 1);
+    raise_error(vm, EXC_ValueError, "unsupported format character '%c' (0x%x) at index %zu", is_shown ? type : '?',
+                type, (format->wide ? utf8_count(format->data, offset) : offset) - 1);
 }
 
 static void add_directive(Vm *vm, Formatter *formatter)

@@ -139,7 +139,8 @@ static Value partition(Vm *vm, Value self, Value argument, bool backward)
 {
     Text separator = separator_argument(vm, self, argument, "must be str, not %T");
     Text text = text_of(self);
-    const char *found = (backward ? search_backward : search_forward)(text.data, text.size, separator.data, separator.size);
+    const char *found =
+        (backward ? search_backward : search_forward)(text.data, text.size, separator.data, separator.size);
     const char *cut = found ? found : backward ? text.data : text_end(&text);
     const char *after = found ? found + separator.size : cut;
     Value middle = found && text.kind != KIND_BYTEARRAY ? argument : text_piece(vm, &text, cut, after);

@@ -77,7 +77,8 @@ static void declare_slot(Vm *vm, Type *type, Value item, List *names)
         type->flags |= TYPE_WEAKLY_REFERABLE;
     } else {
         /* These three are taken out of the namespace before the descriptors go in. */
-        bool consumed = name == NAME("__qualname__") || name == NAME("__classcell__") || name == NAME("__classdictcell__");
+        bool consumed =
+            name == NAME("__qualname__") || name == NAME("__classcell__") || name == NAME("__classdictcell__");
         if (!consumed && dict_get_str(vm, type->dict, name))
             raise_error(vm, EXC_ValueError, "%R in __slots__ conflicts with class variable", to_value(name));
         list_append(vm, names, to_value(name));
@@ -355,6 +356,6 @@ Type *type_new_class(Vm *vm, const char *name, Tuple *bases, Dict *namespace)
 
     dict_set_default(vm, dict, to_value(NAME("__module__")), to_value(module));
     bases = bases_or_object(vm, bases);
-    return class_build(vm, type_choose_metaclass(vm, CORE_TYPE(vm, TYPE), bases), str_from_text(vm, dot ? dot + 1 : name),
-                       bases, dict, NO_ARGS);
+    return class_build(vm, type_choose_metaclass(vm, CORE_TYPE(vm, TYPE), bases),
+                       str_from_text(vm, dot ? dot + 1 : name), bases, dict, NO_ARGS);
 }

@@ -28,19 +28,19 @@ struct SlotRow {
 };
 
 /* Each BinaryOp that has an in-place form: the middle of its methods' names, and its symbol. */
-#define BINARY_OPERATORS(X)            \
-    X(ADD, add, "+")                   \
-    X(AND, and, "&")                   \
-    X(FLOOR_DIVIDE, floordiv, "//")    \
-    X(LEFT_SHIFT, lshift, "<<")        \
-    X(MATRIX_MULTIPLY, matmul, "@")    \
-    X(MULTIPLY, mul, "*")              \
-    X(REMAINDER, mod, "%")             \
-    X(OR, or, "|")                     \
-    X(POWER, pow, "**")                \
-    X(RIGHT_SHIFT, rshift, ">>")       \
-    X(SUBTRACT, sub, "-")              \
-    X(TRUE_DIVIDE, truediv, "/")       \
+#define BINARY_OPERATORS(X)         \
+    X(ADD, add, "+")                \
+    X(AND, and, "&")                \
+    X(FLOOR_DIVIDE, floordiv, "//") \
+    X(LEFT_SHIFT, lshift, "<<")     \
+    X(MATRIX_MULTIPLY, matmul, "@") \
+    X(MULTIPLY, mul, "*")           \
+    X(REMAINDER, mod, "%")          \
+    X(OR, or, "|")                  \
+    X(POWER, pow, "**")             \
+    X(RIGHT_SHIFT, rshift, ">>")    \
+    X(SUBTRACT, sub, "-")           \
+    X(TRUE_DIVIDE, truediv, "/")    \
     X(XOR, xor, "^")
 
 /* Ends with a row that has no name. */
@@ -60,10 +60,10 @@ typedef struct WrapperDescriptor {
 
 extern const TypeSpec wrapper_descriptor_spec;
 
-extern const SlotForm form_unary, form_binary, form_reflected, form_power, form_reflected_power, form_compare, form_hash,
-    form_truth, form_len, form_call, form_init, form_get_attr, form_set_attr, form_delete_attr, form_descriptor_get,
-    form_descriptor_set, form_descriptor_delete, form_get_item, form_set_item, form_delete_item, form_contains, form_next,
-    form_repeat, form_get_buffer, form_release_buffer, form_finalize;
+extern const SlotForm form_unary, form_binary, form_reflected, form_power, form_reflected_power, form_compare,
+    form_hash, form_truth, form_len, form_call, form_init, form_get_attr, form_set_attr, form_delete_attr,
+    form_descriptor_get, form_descriptor_set, form_descriptor_delete, form_get_item, form_set_item, form_delete_item,
+    form_contains, form_next, form_repeat, form_get_buffer, form_release_buffer, form_finalize;
 
 Value wrapper_descriptor_new(Vm *vm, Type *owner, const SlotRow *row);
 Value wrapper_descriptor_call(Vm *vm, WrapperDescriptor *wrapper, Value self, const Args *args);

@@ -350,9 +350,9 @@ static Value get_flags(Vm *vm, Value self)
     static const struct {
         unsigned flag;
         int bit;
-    } by_flag[] = {{TYPE_HAS_DICT, 4},     {TYPE_MATCHES_SEQUENCE, 5}, {TYPE_MATCHES_MAPPING, 6},
-                   {TYPE_NOT_INSTANTIABLE, 7}, {TYPE_IS_CLASS, 9},     {TYPE_SUBCLASSABLE, 10},
-                   {TYPE_IS_CLASS, 14},    {TYPE_BINDS_AS_METHOD, 17}, {TYPE_ABSTRACT, 20},
+    } by_flag[] = {{TYPE_HAS_DICT, 4},         {TYPE_MATCHES_SEQUENCE, 5}, {TYPE_MATCHES_MAPPING, 6},
+                   {TYPE_NOT_INSTANTIABLE, 7}, {TYPE_IS_CLASS, 9},         {TYPE_SUBCLASSABLE, 10},
+                   {TYPE_IS_CLASS, 14},        {TYPE_BINDS_AS_METHOD, 17}, {TYPE_ABSTRACT, 20},
                    {TYPE_MATCHES_SELF, 22}};
     static const Kind from_bit_24[] = {KIND_INT, KIND_LIST, KIND_TUPLE,     KIND_BYTES,
                                        KIND_STR, KIND_DICT, KIND_EXCEPTION, KIND_TYPE};
