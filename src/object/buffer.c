@@ -13,8 +13,13 @@ void buffer_acquire(Vm *vm, Value exporter, Buffer *buffer, int flags)
 {
     if (!has_buffer(vm, exporter))
         raise_error(vm, EXC_TypeError, "a bytes-like object is required, not '%T'", exporter);
+    buffer_acquire_from_slots(vm, exporter, &type_of(vm, exporter)->slots, buffer, flags);
+}
+
+void buffer_acquire_from_slots(Vm *vm, Value exporter, const Slots *slots, Buffer *buffer, int flags)
+{
     *buffer = (Buffer){0};
-    type_of(vm, exporter)->slots.get_buffer(vm, exporter, buffer, flags);
+    slots->get_buffer(vm, exporter, buffer, flags);
     if (buffer->item_size == 0) {
         buffer->item_size = 1;
         buffer->dimensions = 1;
@@ -22,7 +27,8 @@ void buffer_acquire(Vm *vm, Value exporter, Buffer *buffer, int flags)
     if (!buffer->format)
         buffer->format = "B";
     if (flags & BUFFER_WRITABLE && buffer->read_only) {
-        buffer_release(vm, exporter, buffer);
+        if (slots->release_buffer)
+            slots->release_buffer(vm, exporter, buffer);
         raise_error(vm, EXC_BufferError, "Object is not writable.");
     }
 }
@@ -35,8 +41,7 @@ void buffer_release(Vm *vm, Value exporter, Buffer *buffer)
         slots->release_buffer(vm, exporter, buffer);
 }
 
-/* A description of the exporter's memory that holds no export. */
-static Buffer glance(Vm *vm, Value exporter, int flags)
+Buffer buffer_glance(Vm *vm, Value exporter, int flags)
 {
     Buffer buffer;
 
@@ -52,7 +57,7 @@ Span buffer_span(Vm *vm, Value value)
         return (Span){as_bytes(value)->data, as_bytes(value)->size};
     if (is_exact_bytearray(value))
         return (Span){as_bytearray(value)->data, as_bytearray(value)->size};
-    Buffer buffer = glance(vm, value, BUFFER_SIMPLE);
+    Buffer buffer = buffer_glance(vm, value, BUFFER_SIMPLE);
     return (Span){buffer.data, buffer.size};
 }
 
@@ -61,7 +66,7 @@ Span buffer_writable_span(Vm *vm, Value value)
     Buffer buffer = {.read_only = true};
 
     if (has_buffer(vm, value))
-        buffer = glance(vm, value, BUFFER_FULL_READ_ONLY);
+        buffer = buffer_glance(vm, value, BUFFER_FULL_READ_ONLY);
     if (buffer.read_only || !buffer_is_contiguous(&buffer, 'C'))
         raise_error(vm, EXC_TypeError, "argument must be read-write bytes-like object, not %T", value);
     return (Span){buffer.data, buffer.size};
@@ -69,7 +74,7 @@ Span buffer_writable_span(Vm *vm, Value value)
 
 Span buffer_flat_span(Vm *vm, Value value)
 {
-    Buffer buffer = glance(vm, value, BUFFER_FULL_READ_ONLY);
+    Buffer buffer = buffer_glance(vm, value, BUFFER_FULL_READ_ONLY);
 
     if (buffer_is_contiguous(&buffer, 'C'))
         return (Span){buffer.data, buffer.size};

@@ -49,11 +49,18 @@ void buffer_copy_in(const Buffer *buffer, const char *in);
 void buffer_acquire(Vm *vm, Value exporter, Buffer *buffer, int flags);
 void buffer_release(Vm *vm, Value exporter, Buffer *buffer);
 
+/* Through these slots, which are a native base's where a class has a __buffer__ of its own. */
+void buffer_acquire_from_slots(Vm *vm, Value exporter, const Slots *slots, Buffer *buffer, int flags);
+
+/* A description of the exporter's memory that holds no export. */
+Buffer buffer_glance(Vm *vm, Value exporter, int flags);
+
 /* Before a resize: if *exports is not zero, collects, and raises BufferError with `message` if it still isn't. */
 void buffer_require_no_exports(Vm *vm, const size_t *exports, const char *message);
 
 extern const TypeSpec memoryview_spec;
 Value memoryview_new(Vm *vm, Value exporter);
-Value memoryview_with_flags(Vm *vm, Value exporter, int flags); /* exporter.__buffer__(flags) */
+Value memoryview_with_flags(Vm *vm, Value exporter, int flags);
+Value memoryview_from_slots(Vm *vm, Value exporter, const Slots *slots, int flags);
 void memoryview_release(Vm *vm, Value view);
 Value memoryview_exporter(Value view); /* EMPTY once released */

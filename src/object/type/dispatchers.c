@@ -280,8 +280,9 @@ static void dispatch_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
 static void announce_native_release(Vm *vm, void *data)
 {
     MethodCall *task = data;
+    const Slots *native = &type_native_base(type_of(vm, task->self))->slots;
 
-    task->argument = memoryview_with_flags(vm, task->self, BUFFER_FULL_READ_ONLY);
+    task->argument = memoryview_from_slots(vm, task->self, native, BUFFER_FULL_READ_ONLY);
     run_method_call(vm, task);
     memoryview_release(vm, task->argument);
 }
@@ -293,15 +294,15 @@ static void dispatch_release_buffer(Vm *vm, Value self, Buffer *buffer)
     Value view = buffer->delegate;
     MethodCall task = {type_lookup(vm, type, NAME("__release_buffer__")), self, view, EMPTY};
 
+    buffer->delegate = EMPTY;
+    if (view) /* first, so that the method may release the view */
+        buffer_release(vm, view, buffer);
     if (task.method && !as_wrapper_descriptor(task.method) && (view || native->get_buffer)) {
         Value error = protect(vm, view ? run_method_call : announce_native_release, &task);
         if (error)
             report_unraisable(vm, error, "Exception ignored in __release_buffer__ of", self);
     }
-    buffer->delegate = EMPTY;
-    if (view)
-        buffer_release(vm, view, buffer);
-    else if (native->release_buffer)
+    if (!view && native->release_buffer)
         native->release_buffer(vm, self, buffer);
 }
 

@@ -131,7 +131,7 @@ WRAPPER(wrap_repeat)
 
 WRAPPER(wrap_get_buffer)
 {
-    return memoryview_with_flags(vm, self, to_c_int(vm, args->values[0]));
+    return memoryview_from_slots(vm, self, &owner->slots, to_c_int(vm, args->values[0]));
 }
 
 WRAPPER(wrap_release_buffer)
