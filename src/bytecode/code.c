@@ -2,7 +2,6 @@
 #include "bytecode/code.h"
 
 #include "bytecode/numbering.h"
-#include "bytecode/python313.h"
 #include "bytecode/tables.h"
 #include "object/bytes.h"
 #include "object/object.h"
@@ -42,7 +41,8 @@ static void check_parts(Vm *vm, const Code *parts, int free_count)
     if (parts->positional_only_count < 0 || parts->argument_count < parts->positional_only_count ||
         parts->keyword_only_count < 0 || parts->stack_size < 0 || parts->flags < 0)
         raise_error(vm, EXC_ValueError, "code: counts and flags are out of range");
-    if (parts->bytecode && (parts->bytecode->size % 2 || parts->bytecode->size > INT32_MAX))
+    if (parts->bytecode &&
+        ((parts->bytecode->size % 2 && parts->version->family != FAMILY_27) || parts->bytecode->size > INT32_MAX / 2))
         raise_error(vm, EXC_ValueError, "code: co_code is malformed");
     if (kinds->size != parts->local_names->len)
         raise_error(vm, EXC_ValueError, "code: the names and kinds of the variables differ in number");
@@ -57,6 +57,8 @@ static void check_parts(Vm *vm, const Code *parts, int free_count)
 
 Code *code_finish(Vm *vm, Code *code)
 {
+    if (!code->version)
+        code->version = native_version;
     code->free_count = count_locals(code, LOCAL_FREE);
     check_parts(vm, code, code->free_count);
     gc_set(vm, code, local_names, interned_names(vm, code->local_names));
@@ -80,10 +82,57 @@ static Code *loaded(Vm *vm, Value self)
     return as_code(self);
 }
 
-static Tuple *locals_of_kind(Vm *vm, const Code *code, int kind)
+/* ---- Variables ---- */
+
+void code_set_variables(Vm *vm, Code *code, Tuple *plain, Tuple *cells, Tuple *frees)
+{
+    List *names = list_from_iterable(vm, to_value(interned_names(vm, plain)));
+    Bytes *kinds = bytes_new(vm, NULL, plain->len + cells->len + frees->len);
+    Tuple *places = tuple_new(vm, cells->len);
+    Dict *plain_places = dict_new(vm);
+
+    for (size_t i = cells->len ? plain->len : 0; i-- > 0;)
+        dict_set(vm, plain_places, names->items[i], small_int((int64_t)i));
+    memset(kinds->data, LOCAL_PLAIN, plain->len);
+    cells = interned_names(vm, cells);
+    for (size_t i = 0; i < cells->len; i++) {
+        Value place = dict_pop(vm, plain_places, cells->items[i]);
+
+        if (!place) {
+            place = small_int((int64_t)names->len);
+            list_append(vm, names, cells->items[i]);
+        }
+        kinds->data[as_small_int(place)] |= LOCAL_CELL;
+        tuple_set(vm, places, i, place);
+    }
+    memset(kinds->data + names->len, LOCAL_FREE, frees->len);
+    list_extend(vm, names, to_value(frees));
+    gc_set(vm, code, local_kinds, bytes_truncate(vm, kinds, names->len));
+    gc_set(vm, code, local_names, tuple_from_array(vm, names->items, names->len));
+    if (code->version->family != FAMILY_311)
+        gc_set(vm, code, cell_variables, places);
+}
+
+int code_cell_variable(const Code *code, int argument)
+{
+    const Tuple *cells = code->cell_variables;
+
+    if (!cells)
+        return argument;
+    if ((size_t)argument < cells->len)
+        return (int)as_small_int(cells->items[argument]);
+    return argument - (int)cells->len + (int)code->local_names->len - code->free_count;
+}
+
+Tuple *code_variables_of_kind(Vm *vm, const Code *code, int kind)
 {
     Tuple *names = tuple_new(vm, (size_t)count_locals(code, kind));
 
+    if (kind == LOCAL_CELL && code->cell_variables) {
+        for (size_t i = 0; i < names->len; i++)
+            tuple_set(vm, names, i, code->local_names->items[code_cell_variable(code, (int)i)]);
+        return names;
+    }
     for (size_t i = 0, count = 0; count < names->len; i++)
         if (code->local_kinds->data[i] & kind)
             tuple_set(vm, names, count++, code->local_names->items[i]);
@@ -91,21 +140,18 @@ static Tuple *locals_of_kind(Vm *vm, const Code *code, int kind)
 }
 
 /* Outside a function, the variables that are saved around a comprehension are no part of the namespace. */
-static void mark_hidden_locals(const Bytes *bytecode, Bytes *kinds)
+static void mark_hidden_locals(Code *code)
 {
-    size_t argument = 0;
+    Bytes *kinds = code->local_kinds;
 
-    for (size_t at = 0; at + 1 < bytecode->size;) {
-        int opcode = (uint8_t)bytecode->data[at];
-
-        argument = argument << 8 | (uint8_t)bytecode->data[at + 1];
-        if (opcode == BC_LOAD_FAST_AND_CLEAR && argument < kinds->size && (kinds->data[argument] & LOCAL_PLAIN))
-            kinds->data[argument] |= LOCAL_HIDDEN;
-        if (opcode != BC_EXTENDED_ARG)
-            argument = 0;
-        at += 2 + 2 * (size_t)bytecode_cache_count(opcode);
+    for (BytecodeInstruction at = {0}; bytecode_next(code->version, code->bytecode->data, code->bytecode->size, &at);) {
+        if (at.opcode == BC_LOAD_FAST_AND_CLEAR && (size_t)at.argument < kinds->size &&
+            (kinds->data[at.argument] & LOCAL_PLAIN))
+            kinds->data[at.argument] |= LOCAL_HIDDEN;
     }
 }
+
+/* ---- code() and replace() ---- */
 
 /* The parameters of code(), in order. */
 enum {
@@ -128,65 +174,44 @@ enum {
     FREE_NAMES,
     CELL_NAMES,
     PARAMETER_COUNT,
+    OLD_LINE_TABLE = PARAMETER_COUNT, /* only of replace() */
 };
 
-/* Merges the three lists of variables into one. A cell shares the place of a plain variable with its name. */
-static Tuple *merge_locals(Vm *vm, const Arg *arg, Bytes **kinds)
-{
-    const Tuple *plain = interned_names(vm, arg[PLAIN_NAMES].tuple);
-    const Tuple *cells = interned_names(vm, arg[CELL_NAMES].tuple), *frees = interned_names(vm, arg[FREE_NAMES].tuple);
-    List *names = list_from_array(vm, plain->items, plain->len);
-    Bytes *bytes = bytes_new(vm, NULL, plain->len + cells->len + frees->len);
-
-    memset(bytes->data, LOCAL_PLAIN, plain->len);
-    for (size_t i = 0; i < cells->len; i++) {
-        size_t at = 0;
-
-        while (at < plain->len && plain->items[at] != cells->items[i])
-            at++;
-        if (at == plain->len) {
-            at = names->len;
-            list_append(vm, names, cells->items[i]);
-        }
-        bytes->data[at] |= LOCAL_CELL;
-    }
-    memset(bytes->data + names->len, LOCAL_FREE, frees->len);
-    list_extend(vm, names, to_value(frees));
-    *kinds = bytes_truncate(vm, bytes, names->len);
-    return tuple_from_array(vm, names->items, names->len);
-}
-
-static Value code_create(Vm *vm, Value self, const Arg *arg)
+static Code *code_from_parameters(Vm *vm, const BytecodeVersion *version, const Arg *arg)
 {
     static const char *const counts[] = {"argcount", "posonlyargcount", "kwonlyargcount", "nlocals"};
-    Bytes *kinds;
+    Code *code = heap_object(vm, KIND_CODE, sizeof(Code));
 
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (arg[i].index < 0)
             raise_error(vm, EXC_ValueError, "code: %s must not be negative", counts[i]);
-    Tuple *local_names = merge_locals(vm, arg, &kinds);
+    gc_init(code->name, arg[CODE_NAME].str);
+    gc_init(code->qualified_name, arg[QUALIFIED_NAME].str);
+    gc_init(code->filename, arg[FILENAME].str);
+    gc_init(code->bytecode, arg[BYTECODE].bytes);
+    gc_init(code->constants, arg[CONSTANTS].tuple);
+    gc_init(code->names, arg[NAMES].tuple);
+    gc_init(code->line_table, arg[LINE_TABLE].bytes);
+    gc_init(code->exception_table, arg[EXCEPTION_TABLE].bytes);
+    code->version = version;
+    code->argument_count = (int)arg[ARGUMENT_COUNT].index;
+    code->positional_only_count = (int)arg[POSITIONAL_ONLY_COUNT].index;
+    code->keyword_only_count = (int)arg[KEYWORD_ONLY_COUNT].index;
+    code->stack_size = (int)arg[STACK_SIZE].index;
+    code->flags = (int)arg[FLAGS].index;
+    code->first_line = (int)arg[FIRST_LINE].index;
+    code_set_variables(vm, code, arg[PLAIN_NAMES].tuple, arg[CELL_NAMES].tuple, arg[FREE_NAMES].tuple);
     if ((size_t)arg[PLAIN_COUNT].index != arg[PLAIN_NAMES].tuple->len)
         raise_error(vm, EXC_ValueError, "code: co_nlocals != len(co_varnames)");
-    if (!(arg[FLAGS].index & CODE_OPTIMIZED))
-        mark_hidden_locals(arg[BYTECODE].bytes, kinds);
-    return to_value(code_new(vm, &(Code){
-                                     .name = arg[CODE_NAME].str,
-                                     .qualified_name = arg[QUALIFIED_NAME].str,
-                                     .filename = arg[FILENAME].str,
-                                     .local_names = local_names,
-                                     .local_kinds = kinds,
-                                     .bytecode = arg[BYTECODE].bytes,
-                                     .constants = arg[CONSTANTS].tuple,
-                                     .names = arg[NAMES].tuple,
-                                     .line_table = arg[LINE_TABLE].bytes,
-                                     .exception_table = arg[EXCEPTION_TABLE].bytes,
-                                     .argument_count = (int)arg[ARGUMENT_COUNT].index,
-                                     .positional_only_count = (int)arg[POSITIONAL_ONLY_COUNT].index,
-                                     .keyword_only_count = (int)arg[KEYWORD_ONLY_COUNT].index,
-                                     .stack_size = (int)arg[STACK_SIZE].index,
-                                     .flags = (int)arg[FLAGS].index,
-                                     .first_line = (int)arg[FIRST_LINE].index,
-                                 }));
+    code_finish(vm, code);
+    if (!(code->flags & CODE_OPTIMIZED))
+        mark_hidden_locals(code);
+    return code;
+}
+
+static Value code_create(Vm *vm, Value self, const Arg *arg)
+{
+    return to_value(code_from_parameters(vm, native_version, arg));
 }
 
 /* Its parameters are in the order of code()'s, and are named after the attributes that give their defaults. */
@@ -197,8 +222,11 @@ static Value code_replace(Vm *vm, Value self, const Arg *arg)
         "co_code",     "co_consts",          "co_names",          "co_varnames",       "co_filename",  "co_name",
         "co_qualname", "co_firstlineno",     "co_linetable",      "co_exceptiontable", "co_freevars",  "co_cellvars",
     };
+    const BytecodeVersion *version = loaded(vm, self)->version;
     Arg parts[PARAMETER_COUNT];
 
+    if (arg[OLD_LINE_TABLE].value && version->number >= 310)
+        raise_error(vm, EXC_TypeError, "replace() got an unexpected keyword argument 'co_lnotab'");
     for (int i = 0; i < PARAMETER_COUNT; i++) {
         parts[i].value = arg[i].value ? arg[i].value : get_attr(vm, self, static_name(vm, attributes[i]));
         if (i > FLAGS && i != FIRST_LINE)
@@ -207,14 +235,16 @@ static Value code_replace(Vm *vm, Value self, const Arg *arg)
         if (parts[i].index < 0)
             raise_error(vm, EXC_ValueError, "%s must be a positive integer", attributes[i]);
     }
-    return code_create(vm, NONE, parts);
+    if (arg[OLD_LINE_TABLE].value)
+        parts[LINE_TABLE] = arg[OLD_LINE_TABLE];
+    return to_value(code_from_parameters(vm, version, parts));
 }
 
 /* ---- Comparing ---- */
 
 static bool codes_equal(Vm *vm, const Code *left, const Code *right)
 {
-    return left->first_line == right->first_line && left->flags == right->flags &&
+    return left->version == right->version && left->first_line == right->first_line && left->flags == right->flags &&
            left->argument_count == right->argument_count &&
            left->positional_only_count == right->positional_only_count &&
            left->keyword_only_count == right->keyword_only_count && str_equal(left->name, right->name) &&
@@ -346,6 +376,8 @@ static Value code_get_old_line_table(Vm *vm, Value self)
     int offset = 0, line = code->first_line;
     Builder table;
 
+    if (code->version->number < 310)
+        return to_value(code->line_table);
     warn(vm, EXC_DeprecationWarning, 1, "co_lnotab is deprecated, use co_lines instead.");
     builder_start(&table);
     while (code_next_location(code, &cursor)) {
@@ -392,17 +424,17 @@ static Value code_get_plain_count(Vm *vm, Value self)
 
 static Value code_get_plain_names(Vm *vm, Value self)
 {
-    return to_value(locals_of_kind(vm, as_code(self), LOCAL_PLAIN));
+    return to_value(code_variables_of_kind(vm, as_code(self), LOCAL_PLAIN));
 }
 
 static Value code_get_cell_names(Vm *vm, Value self)
 {
-    return to_value(locals_of_kind(vm, as_code(self), LOCAL_CELL));
+    return to_value(code_variables_of_kind(vm, as_code(self), LOCAL_CELL));
 }
 
 static Value code_get_free_names(Vm *vm, Value self)
 {
-    return to_value(locals_of_kind(vm, as_code(self), LOCAL_FREE));
+    return to_value(code_variables_of_kind(vm, as_code(self), LOCAL_FREE));
 }
 
 static Value code_variable_name(Vm *vm, Value self, const Arg *arg)
@@ -418,7 +450,7 @@ static Value code_variable_name(Vm *vm, Value self, const Arg *arg)
     "(*, co_argcount = ?, co_posonlyargcount = ?, co_kwonlyargcount = ?, co_nlocals = ?, co_stacksize = ?, "      \
     "co_flags = ?, co_code: bytes = ?, co_consts: tuple = ?, co_names: tuple = ?, co_varnames: tuple = ?, "       \
     "co_filename: str = ?, co_name: str = ?, co_qualname: str = ?, co_firstlineno = ?, co_linetable: bytes = ?, " \
-    "co_exceptiontable: bytes = ?, co_freevars: tuple = ?, co_cellvars: tuple = ?)"
+    "co_exceptiontable: bytes = ?, co_freevars: tuple = ?, co_cellvars: tuple = ?, co_lnotab: bytes = ?)"
 
 static const Method code_methods[] = {
     {"replace" REPLACE_PARAMETERS, code_replace, "A copy of the code with the given attributes changed."},

@@ -2,6 +2,7 @@
  * trusted: lowering verifies it. */
 #pragma once
 
+#include "bytecode/version.h"
 #include "object/type.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
     CODE_ITERABLE_COROUTINE = 0x100,
     CODE_ASYNC_GENERATOR = 0x200,
     CODE_FUTURE_ANNOTATIONS = 0x1000000,
+    CODE_HAS_DOCSTRING = 0x4000000, /* from 3.14 on */
 };
 
 /* Bits of a byte of Code.local_kinds. */
@@ -26,19 +28,21 @@ struct Code {
     REF(Str) name;
     REF(Str) qualified_name;
     REF(Str) filename;
-    REF(Tuple) local_names; /* interned: parameters, other locals, cells, then free variables */
-    REF(Bytes) local_kinds; /* one byte for each */
+    REF(Tuple) local_names;    /* interned: parameters, other locals, cells, then free variables */
+    REF(Bytes) local_kinds;    /* one byte for each */
+    REF(Tuple) cell_variables; /* before 3.11: for each of co_cellvars, its index in local_names */
 
     /* The body. Call code_load before reading these: code from the packed library leaves them for first use. */
     REF(Bytes) bytecode;
     REF(Tuple) constants;
-    REF(Tuple) names; /* interned */
-    REF(Bytes) line_table;
-    REF(Bytes) exception_table;
-    REF(Tuple) packed_strings; /* while the body waits: the strings of its module, each EMPTY until it is needed */
+    REF(Tuple) names;           /* interned */
+    REF(Bytes) line_table;      /* in the format of its version: co_lnotab before 3.10 */
+    REF(Bytes) exception_table; /* empty before 3.11 */
+    REF(Tuple) packed_strings;  /* while the body waits: the strings of its module, each EMPTY until it is needed */
     const char *packed_module, *packed_body;
 
-    int argument_count; /* positional, including the positional-only */
+    const BytecodeVersion *version; /* code_new takes NULL for 3.13 */
+    int argument_count;             /* positional, including the positional-only */
     int positional_only_count, keyword_only_count;
     int free_count;
     int stack_size, flags, first_line;
@@ -52,6 +56,16 @@ Code *code_new(Vm *vm, const Code *parts);
 
 /* The same for a code object that was allocated and filled in place. */
 Code *code_finish(Vm *vm, Code *code);
+
+/* Sets local_names, local_kinds and cell_variables, given the version, from co_varnames, co_cellvars and co_freevars.
+ * A cell shares the place of a plain variable with its name. */
+void code_set_variables(Vm *vm, Code *code, Tuple *plain, Tuple *cells, Tuple *frees);
+
+/* co_varnames, co_cellvars or co_freevars, by a LOCAL_ bit. */
+Tuple *code_variables_of_kind(Vm *vm, const Code *code, int kind);
+
+/* The variable that the argument of LOAD_DEREF and its like stands for. It may be out of range. */
+int code_cell_variable(const Code *code, int argument);
 
 void code_load(Vm *vm, Code *code);
 

@@ -1,6 +1,9 @@
 /* What marshal's reader and writer agree on. Each value opens with a tag; numbers are little-endian.
  *
- * The packed form is Krait's own, and differs so that a function's body can be read alone, long after its module:
+ * The layout of a code object depends on a version of CPython that the data does not name. So that code of another
+ * version survives dumps and loads, Krait puts TAG_VERSION and the version's number in front of it.
+ *
+ * The packed form is Krait's own too, and differs so that a function's body can be read alone, long after its module:
  *
  *     module   offset of the string table, root code, strings, string table (a count, then the offset of each)
  *     code     as in marshal, but with no file name and with the body last, behind its size
@@ -36,6 +39,9 @@ enum {
     TAG_FROZENSET = '>',
     TAG_CODE = 'c',
     TAG_REFERENCE = 'r',
+    TAG_SLICE = ':',        /* from 3.14 on */
+    TAG_STRING_AGAIN = 'R', /* 2.7's: the number of an earlier TAG_INTERNED */
+    TAG_VERSION = 'V',
     TAG_PACKED_STR = 'p',
     TAG_REFERABLE = 0x80, /* added to a tag: the value takes the next reference number */
 };

@@ -12,15 +12,18 @@
 #include "object/codec.h"
 #include "object/object.h"
 #include "object/set.h"
+#include "object/slice.h"
 
 typedef struct Reader {
     Vm *vm;
     const char *at, *end;
     Value file; /* where more data comes from, or EMPTY */
+    const BytecodeVersion *python;
     size_t owed;
     int depth;
     bool refuses_code;
     VECTOR(Value) references; /* EMPTY for a value that can't be referred to until it is finished */
+    VECTOR(Value) interned;   /* 2.7's strings */
 
     /* For the packed form. */
     const char *module;
@@ -180,6 +183,29 @@ static Value read_str(Reader *reader, int tag)
     return to_value(str_decode(vm, text, size, is_utf8 ? "utf-8" : "latin-1", "surrogatepass"));
 }
 
+static Value read_bytes(Reader *reader)
+{
+    size_t size = read_size(reader, "bytes object");
+    return to_value(bytes_new(reader->vm, take(reader, size), size));
+}
+
+static Value read_interned_bytes(Reader *reader)
+{
+    Value bytes = read_bytes(reader);
+
+    vector_push(reader->vm, &reader->interned, bytes);
+    return bytes;
+}
+
+static Value read_bytes_again(Reader *reader)
+{
+    size_t number = (uint32_t)read_int32(reader);
+
+    if (number >= reader->interned.len)
+        raise_bad_data(reader, "string ref out of range");
+    return reader->interned.items[number];
+}
+
 static Value read_packed_str(Reader *reader)
 {
     size_t index = (size_t)read_int32(reader);
@@ -273,6 +299,12 @@ static Value read_set(Reader *reader, bool frozen, ptrdiff_t reference)
     return to_value(set);
 }
 
+static Value read_slice(Reader *reader)
+{
+    Value start = read_required(reader, "slice"), stop = read_required(reader, "slice");
+    return to_value(slice_new(reader->vm, start, stop, read_required(reader, "slice")));
+}
+
 static Value read_reference(Reader *reader)
 {
     size_t number = (uint32_t)read_int32(reader);
@@ -306,13 +338,55 @@ static void read_body(Reader *reader, Code *code)
     gc_set(reader->vm, code, bytecode, bytecode);
 }
 
-static Value read_code(Reader *reader)
+/* A name in code is a str, in 2.7 too. */
+static Str *as_name(Reader *reader, Value part)
+{
+    if (reader->python->family == FAMILY_27 && has_kind(part, KIND_BYTES))
+        return str_decode(reader->vm, as_bytes(part)->data, as_bytes(part)->size, "utf-8", "surrogateescape");
+    if (!is_str(part))
+        raise_bad_data(reader, "part of a code object has the wrong type");
+    return as_str(part);
+}
+
+static Tuple *read_names(Reader *reader)
+{
+    const Tuple *parts = read_part(reader, KIND_TUPLE);
+    Tuple *names = tuple_new(reader->vm, parts->len);
+
+    for (size_t i = 0; i < parts->len; i++)
+        tuple_set(reader->vm, names, i, to_value(as_name(reader, parts->items[i])));
+    return names;
+}
+
+/* Before 3.11. */
+static void read_older_parts(Reader *reader, Code *parts)
 {
     Vm *vm = reader->vm;
-    Code *parts = heap_object(vm, KIND_CODE, sizeof(Code));
 
-    if (reader->refuses_code)
-        raise_error(vm, EXC_ValueError, "unmarshalling code objects is disallowed");
+    parts->argument_count = read_int32(reader);
+    parts->positional_only_count = reader->python->number >= 308 ? read_int32(reader) : 0;
+    parts->keyword_only_count = reader->python->number >= 300 ? read_int32(reader) : 0;
+    read_int32(reader); /* co_nlocals, which co_varnames gives */
+    parts->stack_size = read_int32(reader);
+    parts->flags = read_int32(reader);
+    gc_set(vm, parts, bytecode, (Bytes *)read_part(reader, KIND_BYTES));
+    gc_set(vm, parts, constants, (Tuple *)read_part(reader, KIND_TUPLE));
+    gc_set(vm, parts, names, read_names(reader));
+
+    Tuple *plain = read_names(reader), *frees = read_names(reader);
+    code_set_variables(vm, parts, plain, read_names(reader), frees);
+    gc_set(vm, parts, filename, as_name(reader, read_required(reader, "code")));
+    gc_set(vm, parts, name, as_name(reader, read_required(reader, "code")));
+    gc_set(vm, parts, qualified_name, parts->name);
+    parts->first_line = read_int32(reader);
+    gc_set(vm, parts, line_table, (Bytes *)read_part(reader, KIND_BYTES));
+    gc_set(vm, parts, exception_table, bytes_new(vm, NULL, 0));
+}
+
+static void read_parts(Reader *reader, Code *parts)
+{
+    Vm *vm = reader->vm;
+
     parts->argument_count = read_int32(reader);
     parts->positional_only_count = read_int32(reader);
     parts->keyword_only_count = read_int32(reader);
@@ -334,7 +408,33 @@ static Value read_code(Reader *reader)
         gc_set(vm, parts, line_table, (Bytes *)read_part(reader, KIND_BYTES));
         gc_set(vm, parts, exception_table, (Bytes *)read_part(reader, KIND_BYTES));
     }
-    return to_value(code_finish(vm, parts));
+}
+
+static Value read_code(Reader *reader)
+{
+    Code *parts = heap_object(reader->vm, KIND_CODE, sizeof(Code));
+
+    if (reader->refuses_code)
+        raise_error(reader->vm, EXC_ValueError, "unmarshalling code objects is disallowed");
+    parts->version = reader->python;
+    if (reader->python->family == FAMILY_311)
+        read_parts(reader, parts);
+    else
+        read_older_parts(reader, parts);
+    return to_value(code_finish(reader->vm, parts));
+}
+
+static Value read_in_other_version(Reader *reader)
+{
+    const BytecodeVersion *outer = reader->python;
+
+    reader->python = version_numbered(read_int32(reader));
+    if (!reader->python)
+        raise_bad_data(reader, "unknown version of Python");
+
+    Value value = read_required(reader, "code");
+    reader->python = outer;
+    return value;
 }
 
 /* ---- Any value ---- */
@@ -356,12 +456,11 @@ static Value read_tagged(Reader *reader, int tag, ptrdiff_t reference)
     case TAG_COMPLEX:
     case TAG_COMPLEX_TEXT:
         return read_complex(reader, tag == TAG_COMPLEX_TEXT);
-    case TAG_BYTES: {
-        size_t size = read_size(reader, "bytes object");
-        return to_value(bytes_new(vm, take(reader, size), size));
-    }
-    case TAG_STR:
+    case TAG_BYTES:
+        return read_bytes(reader);
     case TAG_INTERNED:
+        return reader->python->family == FAMILY_27 ? read_interned_bytes(reader) : read_str(reader, tag);
+    case TAG_STR:
     case TAG_ASCII:
     case TAG_ASCII_INTERNED:
     case TAG_SHORT_ASCII:
@@ -380,9 +479,16 @@ static Value read_tagged(Reader *reader, int tag, ptrdiff_t reference)
         return read_set(reader, tag == TAG_FROZENSET, reference);
     case TAG_CODE:
         return read_code(reader);
+    case TAG_VERSION:
+        return read_in_other_version(reader);
     default:
-        raise_bad_data(reader, "unknown type code");
+        break;
     }
+    if (tag == TAG_SLICE && reader->python->number >= 314)
+        return read_slice(reader);
+    if (tag == TAG_STRING_AGAIN && reader->python->family == FAMILY_27)
+        return read_bytes_again(reader);
+    raise_bad_data(reader, "unknown type code");
 }
 
 /* EMPTY for the mark that ends a dict. */
@@ -424,9 +530,9 @@ static Value read_value(Reader *reader)
     return publish(reader, reference, value);
 }
 
-Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed)
+Value marshal_load_as(Vm *vm, const BytecodeVersion *python, const char *data, size_t size, size_t *consumed)
 {
-    Reader reader = {vm, data, data + size};
+    Reader reader = {vm, data, data + size, .python = python};
     Value value = read_required(&reader, "object");
 
     if (consumed)
@@ -434,21 +540,34 @@ Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed)
     return value;
 }
 
+Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed)
+{
+    return marshal_load_as(vm, native_version, data, size, consumed);
+}
+
 Value marshal_load_checked(Vm *vm, const char *data, size_t size, bool allow_code)
 {
-    return read_required(&(Reader){vm, data, data + size, .refuses_code = !allow_code}, "object");
+    return read_required(&(Reader){vm, data, data + size, EMPTY, native_version, .refuses_code = !allow_code},
+                         "object");
 }
 
 Value marshal_load_file(Vm *vm, Value file, bool allow_code)
 {
     const char *nothing = "";
-    return read_required(&(Reader){vm, nothing, nothing, file, .refuses_code = !allow_code}, "object");
+    return read_required(&(Reader){vm, nothing, nothing, file, native_version, .refuses_code = !allow_code}, "object");
 }
 
 /* The packed form is part of the binary, so it is trusted. The string table comes after all that is read in order. */
 static Reader packed_reader(Vm *vm, const char *module, const char *at, Tuple *strings, Str *filename)
 {
-    return (Reader){vm, at, module + uint32_at(module), .module = module, .strings = strings, .filename = filename};
+    return (Reader){vm,
+                    at,
+                    module + uint32_at(module),
+                    EMPTY,
+                    native_version,
+                    .module = module,
+                    .strings = strings,
+                    .filename = filename};
 }
 
 Code *marshal_unpack_code(Vm *vm, const char *data, size_t size, Str *filename)

@@ -7,11 +7,14 @@
 #include "object/buffer.h"
 #include "object/builder.h"
 #include "object/bytes.h"
+#include "object/codec.h"
 #include "object/object.h"
 #include "object/set.h"
+#include "object/slice.h"
 
 typedef struct Writer {
     Vm *vm;
+    const BytecodeVersion *python;
     int version, depth;
     bool allows_code, packs;
     Numbering references; /* in the packed form, the strings */
@@ -107,7 +110,7 @@ static void write_double(Writer *writer, double number)
 
 static void write_str(Writer *writer, const Str *str)
 {
-    bool interned = writer->version >= 3 && (str->flags & STR_INTERNED);
+    bool interned = writer->version >= 3 && writer->python->family != FAMILY_27 && (str->flags & STR_INTERNED);
     int tag = interned ? TAG_INTERNED : TAG_STR;
 
     if (writer->version >= 4 && str_is_ascii(str) && str->size < 256)
@@ -156,7 +159,7 @@ static void write_set(Writer *writer, int tag, Value set)
     List *order = list_new(vm, members->len);
 
     for (size_t i = 0; i < members->len; i++) {
-        Writer alone = {vm, writer->version, writer->depth, writer->allows_code};
+        Writer alone = {vm, writer->python, writer->version, writer->depth, writer->allows_code};
         list_append(vm, order, TUPLE(vm, to_value(dump(&alone, members->items[i])), small_int((int64_t)i)));
     }
     list_sort(vm, order, NONE, false);
@@ -177,12 +180,46 @@ static void write_instructions(Writer *writer, const Code *code)
     write_parts(writer, code->constants, code->names);
 }
 
-static void write_code(Writer *writer, Code *code)
+static Value name_part(Writer *writer, Value name)
 {
-    if (!writer->allows_code)
-        raise_error(writer->vm, EXC_ValueError, "marshalling code objects is disallowed");
-    code_load(writer->vm, code);
-    write_byte(writer, TAG_CODE);
+    if (writer->python->family != FAMILY_27)
+        return name;
+    return to_value(str_encode(writer->vm, as_str(name), "utf-8", "surrogateescape"));
+}
+
+static void write_names(Writer *writer, const Tuple *names)
+{
+    write_header(writer, TAG_TUPLE, names->len);
+    for (size_t i = 0; i < names->len; i++)
+        write_value(writer, name_part(writer, names->items[i]));
+}
+
+/* Before 3.11. */
+static void write_older_code(Writer *writer, const Code *code)
+{
+    const Tuple *plain = code_variables_of_kind(writer->vm, code, LOCAL_PLAIN);
+
+    write_int32(writer, code->argument_count);
+    if (code->version->number >= 308)
+        write_int32(writer, code->positional_only_count);
+    if (code->version->number >= 300)
+        write_int32(writer, code->keyword_only_count);
+    write_int32(writer, (int64_t)plain->len);
+    write_int32(writer, code->stack_size);
+    write_int32(writer, code->flags);
+    write_parts(writer, code->bytecode, code->constants);
+    write_names(writer, code->names);
+    write_names(writer, plain);
+    write_names(writer, code_variables_of_kind(writer->vm, code, LOCAL_FREE));
+    write_names(writer, code_variables_of_kind(writer->vm, code, LOCAL_CELL));
+    write_value(writer, name_part(writer, to_value(code->filename)));
+    write_value(writer, name_part(writer, to_value(code->name)));
+    write_int32(writer, code->first_line);
+    write_value(writer, to_value(code->line_table));
+}
+
+static void write_code_parts(Writer *writer, const Code *code)
+{
     write_int32(writer, code->argument_count);
     write_int32(writer, code->positional_only_count);
     write_int32(writer, code->keyword_only_count);
@@ -203,6 +240,32 @@ static void write_code(Writer *writer, Code *code)
     write_instructions(writer, code);
     write_parts(writer, code->line_table, code->exception_table);
     patch_int32(writer, size_at, writer->out.size - size_at - 4);
+}
+
+static void write_code(Writer *writer, Code *code)
+{
+    const BytecodeVersion *outer = writer->python;
+
+    if (!writer->allows_code)
+        raise_error(writer->vm, EXC_ValueError, "marshalling code objects is disallowed");
+    code_load(writer->vm, code);
+    if (code->version != outer)
+        write_header(writer, TAG_VERSION, (size_t)code->version->number);
+    writer->python = code->version;
+    write_byte(writer, TAG_CODE);
+    if (code->version->family == FAMILY_311)
+        write_code_parts(writer, code);
+    else
+        write_older_code(writer, code);
+    writer->python = outer;
+}
+
+static void write_slice(Writer *writer, const Slice *slice)
+{
+    write_byte(writer, TAG_SLICE);
+    write_value(writer, slice->start);
+    write_value(writer, slice->stop);
+    write_value(writer, slice->step);
 }
 
 static void write_contents(Writer *writer, Value value)
@@ -228,6 +291,8 @@ static void write_contents(Writer *writer, Value value)
         write_set(writer, has_kind(value, KIND_SET) ? TAG_SET : TAG_FROZENSET, value);
     } else if (is_code(value)) {
         write_code(writer, as_code(value));
+    } else if (is_slice(value) && writer->python->number >= 314) {
+        write_slice(writer, as_slice(value));
     } else if (has_buffer(writer->vm, value)) {
         Span span = buffer_span(writer->vm, value);
         write_data(writer, TAG_BYTES, span.data, span.size);
@@ -283,7 +348,13 @@ static Bytes *dump(Writer *writer, Value value)
 
 Bytes *marshal_dump_checked(Vm *vm, Value value, int version, bool allow_code)
 {
-    return dump(&(Writer){vm, version, .allows_code = allow_code}, value);
+    return dump(&(Writer){vm, native_version, version, .allows_code = allow_code}, value);
+}
+
+Bytes *marshal_dump_as(Vm *vm, const BytecodeVersion *python, Value value, int version)
+{
+    return dump(&(Writer){vm, python, python->family == FAMILY_27 ? MIN(version, 2) : version, .allows_code = true},
+                value);
 }
 
 Bytes *marshal_dump(Vm *vm, Value value, int version)
@@ -293,7 +364,7 @@ Bytes *marshal_dump(Vm *vm, Value value, int version)
 
 Bytes *marshal_pack_code(Vm *vm, Code *code)
 {
-    Writer writer = {vm, MARSHAL_VERSION, .allows_code = true, .packs = true};
+    Writer writer = {vm, native_version, MARSHAL_VERSION, .allows_code = true, .packs = true};
     VECTOR(size_t) offsets = {0};
 
     builder_start(&writer.out);

@@ -210,7 +210,7 @@ const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *
     bool fell_through = !is_new && falls_to(mapped, frame->pc - retired->instructions, position);
     const Boundary *from = boundary_reached(mapped, position, fell_through);
     return move_frame(vm, frame, mapped->slots + from->first_slot, from->depth, traced,
-                      routine_boundary_at(traced, from->offset));
+                      routine_boundary_at(traced, from->offset, from->part));
 }
 
 void trace_prepare_resumption(Vm *vm, Frame *frame)
@@ -230,7 +230,7 @@ static const Instruction *resume_full_speed(Vm *vm, Frame *frame)
     const Routine *traced = frame->routine;
     Routine *fast = routine_untraced(vm, frame->routine);
     int head = routine_site(traced, instruction_after(jump, EXTENSION(jump, Branch)->distance))->offset;
-    const Boundary *to = routine_boundary_at(fast, head);
+    const Boundary *to = routine_boundary_at(fast, head, 0);
 
     if (to->offset != head || !to->is_target || (frame_is_generators(frame) && fast->frame_size > traced->frame_size))
         return jump;

@@ -106,7 +106,7 @@ void tracing_jump(Vm *vm, FrameObject *object, int line)
         raise_error(vm, EXC_ValueError, "line %d comes before the current code block", line);
 
     int found = line_with_code(routine, line);
-    const Boundary *from = routine_boundary_at(routine, frame_offset(frame));
+    const Boundary *from = routine_boundary_at(routine, frame_offset(frame), 0);
     if (found < 0)
         raise_error(vm, EXC_ValueError, "line %d comes after the current code block", line);
     if (trace_point(routine, from) != frame->pc)

@@ -1,5 +1,5 @@
-/* 3.13 bytecode to steps. Prefixes, padding and paired instructions end here, and every operand is checked. */
-#include "lower/flow.h"
+/* Bytecode to steps: the choice of a normaliser, and the checking of every operand. */
+#include "lower/decode.h"
 
 #include "object/bytes.h"
 #include "object/object.h"
@@ -57,7 +57,9 @@ static bool number_is_valid(const Flow *flow, int opcode, int argument)
 
 static bool argument_is_valid(const Flow *flow, int opcode, int argument)
 {
-    switch (bytecode_argument_kind(opcode)) {
+    if (argument < 0)
+        return false;
+    switch (step_argument_kind(opcode)) {
     case ARGUMENT_CONSTANT:
         return (size_t)argument < flow->code->constants->len;
     case ARGUMENT_NAME:
@@ -72,138 +74,119 @@ static bool argument_is_valid(const Flow *flow, int opcode, int argument)
     }
 }
 
-static Step *add_step(Flow *flow, int opcode, int argument, int offset)
+bool decode_next(Decoder *decoder)
 {
-    if (!argument_is_valid(flow, opcode, argument))
-        flow_refuse(flow, offset, "the argument is out of range");
-    vector_push(
-        flow->vm, &flow->steps,
-        (Step){.opcode = opcode, .argument = argument, .offset = offset, .target = NO_STEP, .handler = NO_HANDLER});
+    const Flow *flow = decoder->flow;
+    const Code *code = flow->code;
+    BytecodeInstruction *at = &decoder->at;
+
+    do {
+        if (!bytecode_next(code->version, code->bytecode->data, code->bytecode->size, at))
+            return false;
+        if (at->opcode == BC_UNKNOWN)
+            flow_refuse(flow, at->offset, "unknown opcode");
+        if (at->argument == ARGUMENT_LIMIT)
+            flow_refuse(flow, at->offset, "the argument is out of range");
+        decoder->step_at[at->offset] = (int)flow->steps.len + 1;
+    } while (at->opcode == BC_EXTENDED_ARG);
+    decoder->part = 0;
+    return true;
+}
+
+Step *add_unchecked_step(Decoder *decoder, int opcode, int argument)
+{
+    Flow *flow = decoder->flow;
+
+    vector_push(flow->vm, &flow->steps,
+                (Step){.opcode = opcode,
+                       .part = decoder->part++,
+                       .argument = argument,
+                       .offset = decoder->at.offset,
+                       .target = NO_STEP,
+                       .handler = NO_HANDLER});
     return &flow->steps.items[flow->steps.len - 1];
 }
 
-static void add_pair(Flow *flow, int first, int second, int argument, int offset)
+Step *add_step(Decoder *decoder, int opcode, int argument)
 {
-    add_step(flow, first, argument >> 4, offset);
-    add_step(flow, second, argument & 15, offset + 1);
+    if (!argument_is_valid(decoder->flow, opcode, argument))
+        flow_refuse(decoder->flow, decoder->at.offset, "the argument is out of range");
+
+    Step *step = add_unchecked_step(decoder, opcode, argument);
+    if (step_argument_kind(opcode) == ARGUMENT_CONSTANT)
+        step->constant = decoder->flow->code->constants->items[argument];
+    return step;
 }
 
-/* Until resolve_jumps, a target counts units of the bytecode. */
-static void add_instruction(Flow *flow, int opcode, int argument, int offset, int next_unit)
+void add_constant(Decoder *decoder, Value constant)
 {
-    switch (opcode) {
-    case BC_NOP:
-    case BC_RESUME:
-        if (flow->lowering == LOWERING_TRACED)
-            add_step(flow, opcode, argument & 0xff, offset);
-        return;
-    case BC_END_FOR: /* a loop's exit pushes nothing for it to pop */
-        return;
-    case BC_LOAD_FAST_LOAD_FAST:
-        return add_pair(flow, BC_LOAD_FAST, BC_LOAD_FAST, argument, offset);
-    case BC_STORE_FAST_LOAD_FAST:
-        return add_pair(flow, BC_STORE_FAST, BC_LOAD_FAST, argument, offset);
-    case BC_STORE_FAST_STORE_FAST:
-        return add_pair(flow, BC_STORE_FAST, BC_STORE_FAST, argument, offset);
-    case BC_LOAD_FAST_CHECK: /* the verifier decides which loads need a check */
-        add_step(flow, BC_LOAD_FAST, argument, offset);
-        return;
-    case BC_JUMP_BACKWARD:
-    case BC_JUMP_BACKWARD_NO_INTERRUPT:
-        if (argument > next_unit)
-            flow_refuse(flow, offset, "a jump leaves the code");
-        add_step(flow, opcode == BC_JUMP_BACKWARD ? opcode : BC_JUMP_FORWARD, 0, offset)->target = next_unit - argument;
-        return;
-    default:
-        add_step(flow, opcode, argument, offset)->target =
-            bytecode_argument_kind(opcode) == ARGUMENT_JUMP ? next_unit + argument : NO_STEP;
+    Flow *flow = decoder->flow;
+
+    if (is_object(constant)) {
+        if (!flow->made_constants)
+            flow->made_constants = list_new(flow->vm, 0);
+        list_append(flow->vm, flow->made_constants, constant);
     }
+    add_unchecked_step(decoder, BC_LOAD_CONST, 0)->constant = constant;
 }
 
-/* step_at[unit] becomes one more than the number of the first step at or after an instruction that starts there. */
-static void read_instructions(Flow *flow, int *step_at, int unit_count)
+Step *add_jump(Decoder *decoder, int opcode)
 {
-    const uint8_t *bytes = (const uint8_t *)flow->code->bytecode->data;
-    int argument = 0;
+    if (decoder->at.target < 0)
+        flow_refuse(decoder->flow, decoder->at.offset, "a jump leaves the code");
 
-    for (int unit = 0; unit < unit_count;) {
-        int offset = 2 * unit, opcode = bytes[offset];
-
-        if (!bytecode_name(opcode))
-            flow_refuse(flow, offset, "unknown opcode");
-        if (argument >> 21)
-            flow_refuse(flow, offset, "the argument is out of range");
-        step_at[unit] = (int)flow->steps.len + 1;
-        argument = argument << 8 | bytes[offset + 1];
-        unit += 1 + bytecode_cache_count(opcode);
-        if (opcode != BC_EXTENDED_ARG) {
-            add_instruction(flow, opcode, argument, offset, unit);
-            argument = 0;
-        }
-    }
+    Step *step = add_step(decoder, opcode, 0);
+    step->target = decoder->at.target;
+    return step;
 }
 
-static int step_for_unit(Flow *flow, const int *step_at, int unit, int from_offset)
+void add_marker(Decoder *decoder, int opcode, int argument)
 {
-    bool inside = unit >= 0 && (size_t)unit < flow->code->bytecode->size / 2;
+    if (decoder->flow->lowering == LOWERING_TRACED)
+        add_step(decoder, opcode, argument & 0xff);
+    else
+        decoder->part++;
+}
 
-    if (!inside || step_at[unit] == 0 || (size_t)step_at[unit] > flow->steps.len)
+int step_for_offset(Decoder *decoder, int offset, int from_offset)
+{
+    Flow *flow = decoder->flow;
+    int step = (size_t)offset < flow->code->bytecode->size ? decoder->step_at[offset] - 1 : NO_STEP;
+
+    if ((size_t)step >= flow->steps.len)
         flow_refuse(flow, from_offset, "a jump or handler does not lead to an instruction");
-    flow->steps.items[step_at[unit] - 1].is_target = true;
-    return step_at[unit] - 1;
+    flow->steps.items[step].is_target = true;
+    return step;
 }
 
-static void resolve_jumps(Flow *flow, const int *step_at)
+void resolve_jumps(Decoder *decoder)
 {
+    Flow *flow = decoder->flow;
+
     for (Step *step = flow->steps.items; step < flow->steps.items + flow->steps.len; step++) {
         if (step->target != NO_STEP)
-            step->target = step_for_unit(flow, step_at, step->target, step->offset);
-    }
-}
-
-/* The handler that wraps every generator's body. Unwinding does its work, so a plain generator needs no handler. */
-static bool only_converts_stop_iteration(const Flow *flow, int target)
-{
-    const Step *step = &flow->steps.items[target];
-
-    return step->opcode == BC_CALL_INTRINSIC_1 && step->argument == INTRINSIC_STOPITERATION_ERROR &&
-           (size_t)target + 1 < flow->steps.len && step[1].opcode == BC_RERAISE;
-}
-
-static void assign_handlers(Flow *flow, const int *step_at)
-{
-    Step *step = flow->steps.items, *end = step + flow->steps.len;
-    ExceptionRange range;
-
-    for (size_t position = 0; code_next_exception_range(flow->code, &position, &range);) {
-        int target = step_for_unit(flow, step_at, range.target / 2, range.start);
-
-        if (range.depth < 0 || range.depth > MAX_STACK_DEPTH)
-            flow_refuse(flow, range.start, "a handler's depth is out of range");
-        if (only_converts_stop_iteration(flow, target))
-            continue;
-        vector_push(flow->vm, &flow->handlers, (FlowHandler){target, range.depth, range.pushes_offset});
-        for (; step < end && step->offset < range.end; step++) {
-            if (step->offset >= range.start && (step_can_raise(step) || flow->lowering == LOWERING_TRACED))
-                step->handler = (int)flow->handlers.len - 1;
-        }
+            step->target = step_for_offset(decoder, step->target, step->offset);
     }
 }
 
 void flow_decode(Flow *flow)
 {
-    size_t unit_count = flow->code->bytecode->size / 2;
+    enum { FOREIGN_SLACK = 4 }; /* the steps for one instruction may need more stack than it did */
+    const Code *code = flow->code;
+    Decoder decoder = {flow, code->version->number};
 
-    if (flow->code->local_names->len > MAX_VARIABLES)
+    if (code->local_names->len > MAX_VARIABLES)
         flow_refuse(flow, 0, "too many variables");
-    if (unit_count > 1 << 26)
+    if (code->bytecode->size > 1 << 27)
         flow_refuse(flow, 0, "the code is too long");
-    flow->variable_count = (int)flow->code->local_names->len;
+    flow->variable_count = (int)code->local_names->len;
+    flow->stack_size = MIN(code->stack_size, MAX_STACK_DEPTH) + (code->version == native_version ? 0 : FOREIGN_SLACK);
+    decoder.step_at = heap_payload(flow->vm, (code->bytecode->size + 1) * sizeof(int));
 
-    int *step_at = heap_payload(flow->vm, (unit_count + 1) * sizeof(int));
-    read_instructions(flow, step_at, (int)unit_count);
+    if (code->version->family == FAMILY_311)
+        decode_with_exception_table(&decoder);
+    else
+        flow_refuse(flow, 0, "this version can't be lowered");
     if (flow->steps.len == 0)
         flow_refuse(flow, 0, "there are no instructions");
-    resolve_jumps(flow, step_at);
-    assign_handlers(flow, step_at);
 }

@@ -5,7 +5,7 @@
  * refused by the translator. */
 static const struct {
     uint8_t pops, pushes, keeps;
-} fixed_effects[256] = {
+} fixed_effects[STEP_COUNT] = {
     [BC_BEFORE_ASYNC_WITH] = {1, 2},
     [BC_BEFORE_WITH] = {1, 2},
     [BC_BINARY_OP] = {2, 1},
@@ -75,6 +75,11 @@ static const struct {
     [BC_UNARY_NOT] = {1, 1},
     [BC_WITH_EXCEPT_START] = {0, 1, 4},
 };
+
+ArgumentKind step_argument_kind(int opcode)
+{
+    return opcode < BC_UNKNOWN ? bytecode_argument_kind(opcode) : ARGUMENT_NUMBER;
+}
 
 Effect step_effect(const Step *step)
 {

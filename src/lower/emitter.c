@@ -35,8 +35,7 @@ static void add_site(Emitter *emitter)
 {
     const Step *step = emitter->site_step;
 
-    vector_push(emitter->vm, &emitter->sites,
-                (Site){emitter->words.len, step->offset & ~1, emitter->taken, step->handler});
+    vector_push(emitter->vm, &emitter->sites, (Site){emitter->words.len, step->offset, emitter->taken, step->handler});
 }
 
 Instruction *emit(Emitter *emitter, Opcode op, int x, Register a, Register b, Register c)

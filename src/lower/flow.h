@@ -4,7 +4,6 @@
  * numbers. Verifying finds the stack depth and what is known of each variable and stack slot wherever paths meet. */
 #pragma once
 
-#include "bytecode/python313.h"
 #include "lower/routine.h"
 
 enum { NO_STEP = -1, NO_HANDLER = -1 };
@@ -14,17 +13,25 @@ enum { CODE_SUSPENDS = CODE_GENERATOR | CODE_COROUTINE | CODE_ASYNC_GENERATOR };
 /* Variables, stack slots and a few spares must fit in a Register. */
 enum { MAX_VARIABLES = 48000, MAX_STACK_DEPTH = 8000 };
 
+/* Steps that are no version's instruction. */
+enum {
+    STEP_NONE = BC_COUNT,
+    STEP_COUNT,
+};
+
 typedef struct Facts {
     int depth;
     uint8_t *of; /* the variables, then the stack */
 } Facts;
 
 typedef struct Step {
-    uint8_t opcode;
-    bool is_target; /* of a jump or a handler */
+    uint16_t opcode; /* a BC_ name or a STEP_ name */
+    uint16_t part;   /* counts the steps of one instruction from 0 */
+    bool is_target;  /* of a jump or a handler */
     bool is_queued;
-    int argument;
-    int offset;  /* odd for the second half of a paired instruction */
+    int argument;   /* of FOR_ITER: 1 if its exit pops the iterator */
+    Value constant; /* of LOAD_CONST and RETURN_CONST */
+    int offset;
     int target;  /* or NO_STEP */
     int handler; /* or NO_HANDLER, as it is for a step that can't raise, unless a tracer could */
     Facts entry; /* at a target that can be reached; else `of` is NULL */
@@ -40,7 +47,9 @@ typedef struct Flow {
     Code *code;
     Lowering lowering;
     int variable_count;
+    int stack_size; /* the depth that the steps may reach */
     int max_depth;
+    List *made_constants; /* those of steps that are not in the code object; or NULL */
     VECTOR(Step) steps;
     VECTOR(FlowHandler) handlers;
 } Flow;
@@ -55,6 +64,7 @@ typedef struct Effect {
 void flow_decode(Flow *flow);
 void flow_verify(Flow *flow);
 
+ArgumentKind step_argument_kind(int opcode);
 Effect step_effect(const Step *step);
 bool step_can_raise(const Step *step);
 bool step_falls_through(const Step *step);

@@ -36,7 +36,7 @@ static void plan_registers(Emitter *emitter)
 
     /* A generator's frame can't grow, so it has from the start the room that tracing would need. */
     if (flow->code->flags & CODE_SUSPENDS)
-        emitter->register_count += MIN(flow->code->stack_size, MAX_STACK_DEPTH) + 1;
+        emitter->register_count += flow->stack_size + 1;
 }
 
 static void allocate_tables(Emitter *emitter)
@@ -131,6 +131,7 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
 
     gc_init(routine->code, code);
     gc_init(routine->globals, globals);
+    gc_init(routine->made_constants, emitter->flow->made_constants);
     gc_init(routine->sites, sites);
     gc_init(routine->handlers, handlers);
     gc_init(routine->boundaries, boundaries);

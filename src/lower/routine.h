@@ -45,7 +45,7 @@ typedef struct Boundary {
     uint32_t position;
     int32_t offset, line;
     uint32_t first_slot;
-    uint16_t depth;
+    uint16_t depth, part;
     bool is_target;
 } Boundary;
 
@@ -61,7 +61,8 @@ struct Routine {
     Object object;
     REF(Code) code;
     REF(Dict) globals;
-    REF(const Site) sites; /* in order of position */
+    REF(List) made_constants; /* those in the instructions that the code does not keep alive; or NULL */
+    REF(const Site) sites;    /* in order of position */
     REF(const Handler) handlers;
     REF(const Boundary) boundaries; /* in order of position and of offset */
     REF(const Operand) slots;
@@ -103,5 +104,5 @@ Routine *routine_traced(Vm *vm, Routine *routine);
 Routine *routine_untraced(Vm *vm, Routine *traced); /* with boundaries */
 void routine_retire(Vm *vm, Routine *routine);
 
-/* The last boundary at or before a step's offset, or the first. */
-const Boundary *routine_boundary_at(const Routine *routine, int offset);
+/* The last boundary at or before a step's offset and part, or the first. */
+const Boundary *routine_boundary_at(const Routine *routine, int offset, int part);

@@ -259,7 +259,7 @@ static void translate_intrinsic(Emitter *emitter, int intrinsic)
 static void translate_by_table(Emitter *emitter)
 {
 #define USE(name) (HELPER_##name + 1)
-    static const uint8_t helpers[256] = {
+    static const uint8_t helpers[STEP_COUNT] = {
         [BC_BEFORE_ASYNC_WITH] = USE(enter_async_context),
         [BC_BEFORE_WITH] = USE(enter_context),
         [BC_BUILD_CONST_KEY_MAP] = USE(build_keyed_dict),
@@ -316,7 +316,6 @@ static void translate_by_table(Emitter *emitter)
 void translate_step(Emitter *emitter)
 {
     const Step *step = emitter->step;
-    const Tuple *constants = emitter->flow->code->constants;
     int n = step->argument;
 
     switch (step->opcode) {
@@ -324,7 +323,7 @@ void translate_step(Emitter *emitter)
     case BC_RESUME:
         return;
     case BC_LOAD_CONST:
-        return stack_push_constant(emitter, constants->items[n]);
+        return stack_push_constant(emitter, step->constant);
     case BC_PUSH_NULL:
         return stack_push_constant(emitter, EMPTY);
     case BC_POP_TOP:
@@ -428,7 +427,7 @@ void translate_step(Emitter *emitter)
     case BC_RETURN_VALUE:
         return emit_return(emitter, stack_pop(emitter));
     case BC_RETURN_CONST:
-        return emit_return(emitter, (Operand){.is_constant = true, .constant = constants->items[n]});
+        return emit_return(emitter, (Operand){.is_constant = true, .constant = step->constant});
 
     case BC_RETURN_GENERATOR:
         emit(emitter, OP_MAKE_GENERATOR, 0, stack_push_temporary(emitter), 0, 0);

@@ -98,7 +98,7 @@ bool translate_closure(Emitter *emitter, int count)
         load[2].opcode != BC_SET_FUNCTION_ATTRIBUTE || load[2].is_target || load[2].argument != 8)
         return false;
 
-    Value code = emitter->flow->code->constants->items[load->argument];
+    Value code = load->constant;
     if (!is_code(code) || as_code(code)->free_count != count)
         return false;
     while (emitter->step < load + 2)
@@ -114,7 +114,7 @@ void translate_helper(Emitter *emitter, Helper helper)
     Effect effect = step_effect(step);
     int input_count = 0;
     Register *list = heap_payload(emitter->vm, (effect.pops + effect.keeps + effect.pushes + 1) * sizeof(Register));
-    bool has_name = bytecode_argument_kind(step->opcode) == ARGUMENT_NAME;
+    bool has_name = step_argument_kind(step->opcode) == ARGUMENT_NAME;
 
     if (effect.peek)
         list[input_count++] = stack_register(emitter, effect.pops + effect.peek);

@@ -13,9 +13,9 @@ static void add_boundary(Emitter *emitter, int line)
     const Step *step = emitter->step;
     const uint8_t *facts = emitter->facts.of + emitter->flow->variable_count;
 
-    vector_push(
-        emitter->vm, &emitter->boundaries,
-        (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->is_target});
+    vector_push(emitter->vm, &emitter->boundaries,
+                (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->part,
+                           step->is_target});
     for (int i = 0; i < emitter->depth; i++) {
         Operand slot = emitter->stack[i];
         slot.facts = facts[i];
@@ -51,7 +51,7 @@ static void emit_trace(Emitter *emitter, int line)
     if (step->opcode == BC_JUMP_BACKWARD)
         flags |= TRACE_LOOPS;
     if (step->opcode == BC_RETURN_CONST)
-        point.result = emitter->flow->code->constants->items[step->argument];
+        point.result = step->constant;
     else if (leaves_with_top(step))
         leaving = stack_register(emitter, 1);
     if (point.result || leaves_with_top(step))
@@ -74,6 +74,6 @@ void mark_step(Emitter *emitter)
         add_boundary(emitter, line);
     }
     emitter->has_started |= emitter->step->opcode == BC_RESUME;
-    if (emitter->has_started && emitter->step->offset % 2 == 0)
+    if (emitter->has_started && emitter->step->part == 0)
         emit_trace(emitter, line);
 }

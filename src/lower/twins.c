@@ -40,13 +40,15 @@ void routine_retire(Vm *vm, Routine *routine)
         routine->instructions[replacement->boundaries[i].position].op = OP_LEAVE_ROUTINE;
 }
 
-const Boundary *routine_boundary_at(const Routine *routine, int offset)
+const Boundary *routine_boundary_at(const Routine *routine, int offset, int part)
 {
     const Boundary *boundary = routine->boundaries;
 
     for (size_t count = routine->boundary_count; count > 1; count -= count / 2) {
-        if (boundary[count / 2].offset <= offset)
-            boundary += count / 2;
+        const Boundary *middle = boundary + count / 2;
+
+        if (middle->offset < offset || (middle->offset == offset && middle->part <= part))
+            boundary = middle;
     }
     return boundary;
 }

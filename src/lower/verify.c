@@ -96,7 +96,7 @@ static void check_operands(const Verifier *verifier, const Step *step)
 
     if (effect.pops + MAX(effect.keeps, effect.peek) > depth)
         flow_refuse(flow, step->offset, "the stack underflows");
-    if (depth + effect.pushes - effect.pops > flow->code->stack_size || depth + effect.pushes > MAX_STACK_DEPTH)
+    if (depth + effect.pushes - effect.pops > flow->stack_size || depth + effect.pushes > MAX_STACK_DEPTH)
         flow_refuse(flow, step->offset, "the stack overflows");
     flow->max_depth = MAX(flow->max_depth, depth + effect.pushes - effect.pops);
 
@@ -158,7 +158,7 @@ static void reach_loop_exit(Verifier *verifier, const Step *step)
     uint8_t saved = *iterator;
 
     *iterator &= ~FACT_OWNED_BY_LOOP;
-    reach(verifier, step, step->target, verifier->facts.depth - 1, 0);
+    reach(verifier, step, step->target, verifier->facts.depth - 1 - step->argument, 0);
     *iterator = saved;
 }
 
@@ -213,13 +213,13 @@ static void check_generator(const Flow *flow)
 void flow_verify(Flow *flow)
 {
     int parameter_count = code_parameter_count(flow->code);
-    size_t size = (size_t)flow->variable_count + MIN(MAX(flow->code->stack_size, 0), MAX_STACK_DEPTH) + 4;
+    size_t size = (size_t)flow->variable_count + flow->stack_size + 4;
     Verifier verifier = {.flow = flow, .facts.of = heap_payload(flow->vm, size)};
 
     if (parameter_count + flow->code->free_count > flow->variable_count)
         flow_refuse(flow, 0, "there are more parameters than variables");
     for (size_t i = 0; i < flow->handlers.len; i++) {
-        if (flow->handlers.items[i].depth + 1 + flow->handlers.items[i].wants_site > flow->code->stack_size)
+        if (flow->handlers.items[i].depth + 1 + flow->handlers.items[i].wants_site > flow->stack_size)
             flow_refuse(flow, 0, "a handler overflows the stack");
     }
     check_generator(flow);

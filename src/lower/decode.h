@@ -1,0 +1,42 @@
+/* What the normalisers share. Each turns one family's instructions into steps, which have 3.13's names, arguments and
+ * stack wherever 3.13 has the operation. */
+#pragma once
+
+#include "lower/flow.h"
+
+typedef struct Decoder {
+    Flow *flow;
+    int version;            /* its number */
+    BytecodeInstruction at; /* the instruction that steps are being added for */
+    int part;               /* how many it has so far */
+    int *step_at;           /* by offset: one more than the first step at or after an instruction that starts there */
+} Decoder;
+
+/* Moves to the next instruction that is not a prefix; false at the end. Refuses one that the version does not have. */
+bool decode_next(Decoder *decoder);
+
+/* Checks the argument. The pointer holds until the next step is added. */
+Step *add_step(Decoder *decoder, int opcode, int argument);
+
+/* The same for an argument that the normaliser made up, or has checked. */
+Step *add_unchecked_step(Decoder *decoder, int opcode, int argument);
+
+/* A LOAD_CONST of any value. */
+void add_constant(Decoder *decoder, Value constant);
+
+/* A step that jumps to where the instruction does. Until resolve_jumps, its target is an offset. */
+Step *add_jump(Decoder *decoder, int opcode);
+
+/* NOP and RESUME, which only a traced routine has a use for. */
+void add_marker(Decoder *decoder, int opcode, int argument);
+
+/* The number of the first step at or after the instruction at an offset, which is marked as a target. */
+int step_for_offset(Decoder *decoder, int offset, int from_offset);
+void resolve_jumps(Decoder *decoder);
+
+/* Adds the steps for an instruction that several versions before 3.13 share, and that 3.13 lacks or has changed. False
+ * if it is not one of them. */
+bool decode_older_instruction(Decoder *decoder);
+
+/* The normalisers. Each adds all the steps, and resolves their jumps and handlers. */
+void decode_with_exception_table(Decoder *decoder); /* from 3.11 on */
