@@ -29,6 +29,10 @@ for task in "$@"; do
         need_header zlib.h zlib1g-dev
         need_header openssl/evp.h libssl-dev
         need_header blake2.h libb2-dev
+        need_header bzlib.h libbz2-dev
+        need_header lzma.h liblzma-dev
+        need_header expat.h libexpat1-dev
+        need_header sqlite3.h libsqlite3-dev
         ;;
     test)
         need_header cmocka.h libcmocka-dev

@@ -13,6 +13,7 @@
     X(bisect) \
     X(blake2) \
     X(builtins) \
+    X(bz2) \
     X(cmath) \
     X(codecs) \
     X(collections) \
@@ -31,6 +32,7 @@
     X(json) \
     X(krait) \
     X(locale) \
+    X(lzma) \
     X(marshal) \
     X(math) \
     X(opcode) \

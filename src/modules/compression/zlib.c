@@ -1,38 +1,19 @@
-/* zlib: DEFLATE streams and their checksums.
- *
- * The library takes its memory from our heap, so a stream counts towards the next collection and needs no release. It
- * is called for a bounded amount of work at a time, and holds no pointer to input or output between calls. */
-#include "modules/error_class.h"
+/* zlib: DEFLATE streams and their checksums. */
+#include "modules/compression/stream.h"
 #include "object/arithmetic.h"
-#include "object/buffer.h"
-#include "object/builder.h"
-#include "object/bytes.h"
-#include "object/module.h"
-#include "object/object.h"
 
 #include <zlib.h>
 
-enum {
-    DEFAULT_MEMORY_LEVEL = 8,
-    DEFAULT_BUFFER_SIZE = 16 * 1024,
-    BYTES_PER_CALL = 4 << 20,
-    MAX_BLOCKS = 8, /* deflate allocates five, and inflate two */
-};
+enum { DEFAULT_MEMORY_LEVEL = 8, DEFAULT_BUFFER_SIZE = 16 * 1024 };
 
-typedef struct Stream {
-    Object object;
-    Field dictionary;  /* the buffer to give inflate when it asks, or EMPTY */
-    Field unused_data; /* bytes that followed the end of the stream */
-    Field pending;     /* bytes of input that are not yet consumed */
-    REF(void) blocks[MAX_BLOCKS];
-    size_t block_count;
-    size_t pending_start; /* _ZlibDecompressor's position in `pending` */
-    bool is_compressor, at_end, needs_input;
-    Vm *vm;
+typedef struct ZlibStream {
+    Stream stream;
+    Field dictionary; /* the buffer to give inflate when it asks, or EMPTY */
+    bool is_compressor;
     z_stream z;
-} Stream;
+} ZlibStream;
 
-#define STREAM_FIELDS TRACED(Stream, dictionary, blocks[MAX_BLOCKS - 1])
+#define ZLIB_FIELDS (STREAM_FIELDS | TRACED(ZlibStream, dictionary, dictionary))
 
 static const ErrorClassSpec zlib_error = {"zlib.error", EXC_Exception};
 
@@ -40,52 +21,7 @@ static const TypeSpec compressor_spec, decompressor_spec;
 
 /* ---- Streams ---- */
 
-typedef struct BlockRequest {
-    size_t size;
-    void *block;
-} BlockRequest;
-
-static void allocate_block(Vm *vm, void *data)
-{
-    BlockRequest *request = data;
-    request->block = heap_payload(vm, request->size);
-}
-
-static voidpf stream_allocate(voidpf opaque, uInt count, uInt size)
-{
-    Stream *stream = opaque;
-    BlockRequest request = {(size_t)count * size};
-
-    if (stream->block_count == MAX_BLOCKS || protect(stream->vm, allocate_block, &request))
-        return Z_NULL;
-    size_t index = stream->block_count++;
-    gc_set(stream->vm, stream, blocks[index], request.block);
-    return request.block;
-}
-
-static void stream_free(voidpf opaque, voidpf block)
-{
-    Stream *stream = opaque;
-
-    for (size_t i = 0; i < stream->block_count; i++) {
-        if (stream->blocks[i] == block)
-            gc_set(stream->vm, stream, blocks[i], NULL);
-    }
-}
-
-static Stream *stream_new(Vm *vm, Type *type)
-{
-    Stream *stream = object_new(vm, type);
-    Value nothing = to_value(bytes_new(vm, NULL, 0));
-
-    gc_set(vm, stream, unused_data, nothing);
-    gc_set(vm, stream, pending, nothing);
-    stream->vm = vm;
-    stream->z = (z_stream){.zalloc = stream_allocate, .zfree = stream_free, .opaque = stream};
-    return stream;
-}
-
-static NORETURN void raise_zlib_error(Vm *vm, const Stream *stream, int status, const char *activity)
+static NORETURN void raise_zlib_error(Vm *vm, const ZlibStream *stream, int status, const char *activity)
 {
     const char *reason = stream->z.msg;
 
@@ -100,7 +36,7 @@ static NORETURN void raise_zlib_error(Vm *vm, const Stream *stream, int status, 
                    reason ? reason : "");
 }
 
-static void check_creation(Vm *vm, const Stream *stream, int status, const char *activity)
+static void check_creation(Vm *vm, const ZlibStream *stream, int status, const char *activity)
 {
     if (status == Z_STREAM_ERROR)
         raise_error(vm, EXC_ValueError, "Invalid initialization option");
@@ -123,7 +59,7 @@ static Span dictionary_span(Vm *vm, Value dictionary)
     return span;
 }
 
-static void give_inflate_dictionary(Vm *vm, Stream *stream)
+static void give_inflate_dictionary(Vm *vm, ZlibStream *stream)
 {
     Span dictionary = dictionary_span(vm, stream->dictionary);
     int status = inflateSetDictionary(&stream->z, (const Bytef *)dictionary.data, (uInt)dictionary.size);
@@ -132,37 +68,48 @@ static void give_inflate_dictionary(Vm *vm, Stream *stream)
         raise_zlib_error(vm, stream, status, "setting zdict");
 }
 
-/* Consumes *input until it is used up, the stream ends or fails, or `limit` bytes have come out. */
-static Bytes *stream_run(Vm *vm, Stream *stream, Span *input, size_t limit, int flush, int *status)
+static bool zlib_step(Vm *vm, Stream *base, Span *input, Span *room, int flush)
 {
+    ZlibStream *stream = (ZlibStream *)base;
     z_stream *z = &stream->z;
-    Builder output;
 
-    builder_start(&output);
-    for (;; vm_poll(vm)) {
-        size_t given = MIN(input->size, BYTES_PER_CALL),
-               room = MIN(MAX(output.size, DEFAULT_BUFFER_SIZE), BYTES_PER_CALL);
-        bool is_last = given == input->size;
-
-        room = MIN(room, limit - output.size);
-        z->next_out = (Bytef *)builder_reserve(vm, &output, room);
-        z->avail_out = (uInt)room;
-        z->next_in = (Bytef *)input->data;
-        z->avail_in = (uInt)given;
-        *status = (stream->is_compressor ? deflate : inflate)(z, is_last ? flush : Z_NO_FLUSH);
-        output.size += room - z->avail_out;
-        *input = (Span){(char *)z->next_in, input->size - (given - z->avail_in)};
-
-        if (*status == Z_NEED_DICT && stream->dictionary)
-            give_inflate_dictionary(vm, stream);
-        else if ((*status != Z_OK && *status != Z_BUF_ERROR) || (is_last && z->avail_out) || output.size == limit)
-            return builder_to_bytes(vm, &output);
-    }
+    z->next_in = (Bytef *)input->data;
+    z->avail_in = (uInt)input->size;
+    z->next_out = (Bytef *)room->data;
+    z->avail_out = (uInt)room->size;
+    base->status = (stream->is_compressor ? deflate : inflate)(z, flush);
+    base->at_end |= base->status == Z_STREAM_END;
+    span_advance(input, z->avail_in);
+    span_advance(room, z->avail_out);
+    if (base->status != Z_NEED_DICT || !stream->dictionary)
+        return base->status == Z_OK || base->status == Z_BUF_ERROR;
+    give_inflate_dictionary(vm, stream);
+    return zlib_step(vm, base, input, room, flush);
 }
 
-static Value stream_copy(Vm *vm, Value self, const Arg *arg)
+static void check_inflation(Vm *vm, const Stream *base)
 {
-    Stream *stream = (Stream *)self, *copy = stream_new(vm, type_of(vm, self));
+    if (!is_progress(base->status))
+        raise_zlib_error(vm, (const ZlibStream *)base, base->status, "decompressing data");
+}
+
+static voidpf zlib_allocate(voidpf opaque, uInt count, uInt size)
+{
+    return stream_allocate(opaque, count, size);
+}
+
+static ZlibStream *zlib_stream_new(Vm *vm, Type *type)
+{
+    static const StreamEngine engine = {zlib_step, check_inflation};
+    ZlibStream *stream = stream_new(vm, type, &engine);
+
+    stream->z = (z_stream){.zalloc = zlib_allocate, .zfree = stream_free, .opaque = stream};
+    return stream;
+}
+
+static Value zlib_stream_copy(Vm *vm, Value self, const Arg *arg)
+{
+    ZlibStream *stream = (ZlibStream *)self, *copy = zlib_stream_new(vm, type_of(vm, self));
 
     /* The copy inherits `opaque` before it allocates. */
     stream->z.opaque = copy;
@@ -173,37 +120,37 @@ static Value stream_copy(Vm *vm, Value self, const Arg *arg)
     if (status != Z_OK)
         raise_zlib_error(vm, stream, status, "copying the stream");
     gc_set(vm, copy, dictionary, stream->dictionary);
-    gc_set(vm, copy, unused_data, stream->unused_data);
-    gc_set(vm, copy, pending, stream->pending);
+    gc_set(vm, copy, stream.unused_data, stream->stream.unused_data);
+    gc_set(vm, copy, stream.pending, stream->stream.pending);
     copy->is_compressor = stream->is_compressor;
-    copy->at_end = stream->at_end;
+    copy->stream.at_end = stream->stream.at_end;
     return to_value(copy);
 }
 
 /* ---- Compression ---- */
 
-static Stream *compressor_new(Vm *vm)
+static ZlibStream *compressor_new(Vm *vm)
 {
-    Stream *stream = stream_new(vm, type_from_spec(vm, &compressor_spec));
+    ZlibStream *stream = zlib_stream_new(vm, type_from_spec(vm, &compressor_spec));
     stream->is_compressor = true;
     return stream;
 }
 
-static Value deflate_all(Vm *vm, Stream *stream, Span input, int flush, const char *activity)
+static Value deflate_all(Vm *vm, ZlibStream *stream, Span input, int flush, const char *activity)
 {
-    int status;
-    Bytes *output = stream_run(vm, stream, &input, SIZE_MAX, flush, &status);
+    Value output = stream_run(vm, &stream->stream, &input, SIZE_MAX, flush);
+    int status = stream->stream.status;
 
     if (!is_progress(status))
         raise_zlib_error(vm, stream, status, activity);
     if (status == Z_STREAM_END)
         deflateEnd(&stream->z);
-    return to_value(output);
+    return output;
 }
 
 static Value zlib_compress(Vm *vm, Value self, const Arg *arg)
 {
-    Stream *stream = compressor_new(vm);
+    ZlibStream *stream = compressor_new(vm);
     int status = deflateInit2(&stream->z, (int)arg[1].index, Z_DEFLATED, (int)arg[2].index, DEFAULT_MEMORY_LEVEL,
                               Z_DEFAULT_STRATEGY);
 
@@ -216,7 +163,7 @@ static Value zlib_compress(Vm *vm, Value self, const Arg *arg)
 static Value zlib_compressobj(Vm *vm, Value self, const Arg *arg)
 {
     Span dictionary = arg[5].value ? dictionary_span(vm, arg[5].value) : (Span){0};
-    Stream *stream = compressor_new(vm);
+    ZlibStream *stream = compressor_new(vm);
     int status = deflateInit2(&stream->z, (int)arg[0].index, (int)arg[1].index, (int)arg[2].index, (int)arg[3].index,
                               (int)arg[4].index);
 
@@ -228,30 +175,30 @@ static Value zlib_compressobj(Vm *vm, Value self, const Arg *arg)
 
 static Value compressor_compress(Vm *vm, Value self, const Arg *arg)
 {
-    return deflate_all(vm, (Stream *)self, *arg[0].span, Z_NO_FLUSH, "compressing data");
+    return deflate_all(vm, (ZlibStream *)self, *arg[0].span, Z_NO_FLUSH, "compressing data");
 }
 
 static Value compressor_flush(Vm *vm, Value self, const Arg *arg)
 {
     if (arg[0].index == Z_NO_FLUSH)
         return to_value(bytes_new(vm, NULL, 0));
-    return deflate_all(vm, (Stream *)self, (Span){0}, (int)arg[0].index, "flushing");
+    return deflate_all(vm, (ZlibStream *)self, (Span){0}, (int)arg[0].index, "flushing");
 }
 
 static const Method compressor_methods[] = {
     {"compress(data: buffer, /)", compressor_compress, "Take more data, and return whatever output is ready."},
     {"flush(mode: int = 4, /)", compressor_flush,
      "Return the output held back. The default, Z_FINISH, ends the stream."},
-    {"copy()", stream_copy, "A compressor that carries on from the same point."},
-    {"__copy__()", stream_copy, "A compressor that carries on from the same point."},
-    {"__deepcopy__(memo, /)", stream_copy, "A compressor that carries on from the same point."},
+    {"copy()", zlib_stream_copy, "A compressor that carries on from the same point."},
+    {"__copy__()", zlib_stream_copy, "A compressor that carries on from the same point."},
+    {"__deepcopy__(memo, /)", zlib_stream_copy, "A compressor that carries on from the same point."},
     {0},
 };
 
 static const TypeSpec compressor_spec = {
     .name = "zlib.Compress",
-    .size = sizeof(Stream),
-    .traced = STREAM_FIELDS,
+    .size = sizeof(ZlibStream),
+    .traced = ZLIB_FIELDS,
     .methods = compressor_methods,
 };
 
@@ -259,7 +206,7 @@ static const TypeSpec compressor_spec = {
 
 static Value zlib_decompress(Vm *vm, Value self, const Arg *arg)
 {
-    Stream *stream = stream_new(vm, type_from_spec(vm, &decompressor_spec));
+    ZlibStream *stream = zlib_stream_new(vm, type_from_spec(vm, &decompressor_spec));
     Span input = *arg[0].span;
 
     if (arg[2].index < 0)
@@ -267,20 +214,19 @@ static Value zlib_decompress(Vm *vm, Value self, const Arg *arg)
     int status = inflateInit2(&stream->z, (int)arg[1].index);
     if (status != Z_OK)
         raise_zlib_error(vm, stream, status, "preparing to decompress data");
-    Bytes *output = stream_run(vm, stream, &input, SIZE_MAX, Z_FINISH, &status);
-    if (status != Z_STREAM_END)
-        raise_zlib_error(vm, stream, status, "decompressing data");
-    return to_value(output);
+    Value output = stream_run(vm, &stream->stream, &input, SIZE_MAX, Z_FINISH);
+    if (!stream->stream.at_end)
+        raise_zlib_error(vm, stream, stream->stream.status, "decompressing data");
+    return output;
 }
 
-static Stream *decompressor_new(Vm *vm, Type *type, int window_bits, Value dictionary)
+static ZlibStream *decompressor_new(Vm *vm, Type *type, int window_bits, Value dictionary)
 {
     if (dictionary && !has_buffer(vm, dictionary))
         raise_error(vm, EXC_TypeError, "zdict argument must support the buffer protocol");
-    Stream *stream = stream_new(vm, type);
+    ZlibStream *stream = zlib_stream_new(vm, type);
     check_creation(vm, stream, inflateInit2(&stream->z, window_bits), "creating decompression object");
     gc_set(vm, stream, dictionary, dictionary);
-    stream->needs_input = true;
 
     /* A raw stream has no header to ask for its dictionary. */
     if (dictionary && window_bits < 0)
@@ -293,62 +239,27 @@ static Value zlib_decompressobj(Vm *vm, Value self, const Arg *arg)
     return to_value(decompressor_new(vm, type_from_spec(vm, &decompressor_spec), (int)arg[0].index, arg[1].value));
 }
 
-static Value join_spans(Vm *vm, Span first, Span second)
-{
-    Bytes *both = bytes_new(vm, NULL, first.size + second.size);
-
-    memcpy(both->data, first.data, first.size);
-    memcpy(both->data + first.size, second.data, second.size);
-    return to_value(both);
-}
-
-/* Input that is left over at the end of the stream moves to unused_data. */
-static Value inflate_some(Vm *vm, Stream *stream, Span *input, size_t limit, int flush, int *status)
-{
-    Bytes *output = stream_run(vm, stream, input, limit, flush, status);
-
-    if (*status == Z_STREAM_END) {
-        stream->at_end = true;
-        gc_set(vm, stream, unused_data, join_spans(vm, buffer_span(vm, stream->unused_data), *input));
-        input->size = 0;
-    }
-    return to_value(output);
-}
-
-static void keep_pending(Vm *vm, Stream *stream, Span input)
-{
-    gc_set(vm, stream, pending, to_value(bytes_new(vm, input.data, input.size)));
-    stream->pending_start = 0;
-}
-
 static Value decompressor_decompress(Vm *vm, Value self, const Arg *arg)
 {
-    Stream *stream = (Stream *)self;
-    Span input = *arg[0].span;
-    int status;
-
     if (arg[1].index < 0)
         raise_error(vm, EXC_ValueError, "max_length must be non-negative");
-    Value output =
-        inflate_some(vm, stream, &input, arg[1].index ? (size_t)arg[1].index : SIZE_MAX, Z_SYNC_FLUSH, &status);
-    keep_pending(vm, stream, input);
-    if (!is_progress(status))
-        raise_zlib_error(vm, stream, status, "decompressing data");
+
+    size_t limit = arg[1].index ? (size_t)arg[1].index : SIZE_MAX;
+    Value output = stream_run_keeping(vm, (Stream *)self, *arg[0].span, limit, Z_SYNC_FLUSH);
+    check_inflation(vm, (Stream *)self);
     return output;
 }
 
 static Value decompressor_flush(Vm *vm, Value self, const Arg *arg)
 {
-    Stream *stream = (Stream *)self;
-    Span input = buffer_span(vm, stream->pending);
-    int status;
+    Stream *base = (Stream *)self;
 
     if (arg[0].index <= 0)
         raise_error(vm, EXC_ValueError, "length must be greater than zero");
-    Value output = inflate_some(vm, stream, &input, SIZE_MAX, Z_FINISH, &status);
-    keep_pending(vm, stream, input);
-    if (status == Z_STREAM_END)
-        inflateEnd(&stream->z);
+
+    Value output = stream_run_keeping(vm, base, buffer_span(vm, base->pending), SIZE_MAX, Z_FINISH);
+    if (base->status == Z_STREAM_END)
+        inflateEnd(&((ZlibStream *)self)->z);
     return output;
 }
 
@@ -356,9 +267,9 @@ static const Method decompressor_methods[] = {
     {"decompress(data: buffer, /, max_length: index = 0)", decompressor_decompress,
      "Take more data and return the output. If max_length stops it early, the rest is left in unconsumed_tail."},
     {"flush(length: index = 16384, /)", decompressor_flush, "Return all the output that is left."},
-    {"copy()", stream_copy, "A decompressor that carries on from the same point."},
-    {"__copy__()", stream_copy, "A decompressor that carries on from the same point."},
-    {"__deepcopy__(memo, /)", stream_copy, "A decompressor that carries on from the same point."},
+    {"copy()", zlib_stream_copy, "A decompressor that carries on from the same point."},
+    {"__copy__()", zlib_stream_copy, "A decompressor that carries on from the same point."},
+    {"__deepcopy__(memo, /)", zlib_stream_copy, "A decompressor that carries on from the same point."},
     {0},
 };
 
@@ -371,8 +282,8 @@ static const Member decompressor_members[] = {
 
 static const TypeSpec decompressor_spec = {
     .name = "zlib.Decompress",
-    .size = sizeof(Stream),
-    .traced = STREAM_FIELDS,
+    .size = sizeof(ZlibStream),
+    .traced = ZLIB_FIELDS,
     .methods = decompressor_methods,
     .members = decompressor_members,
 };
@@ -384,50 +295,14 @@ static Value buffering_create(Vm *vm, Value self, const Arg *arg)
     return to_value(decompressor_new(vm, as_type(self), (int)arg[0].index, arg[1].value));
 }
 
-static Value buffering_decompress(Vm *vm, Value self, const Arg *arg)
-{
-    Stream *stream = (Stream *)self;
-    Bytes *pending = as_bytes(stream->pending);
-    Span input = {pending->data + stream->pending_start, pending->size - stream->pending_start};
-    size_t limit = arg[1].index < 0 ? SIZE_MAX : (size_t)arg[1].index;
-    int status;
-
-    if (stream->at_end)
-        raise_error(vm, EXC_EOFError, "End of stream already reached");
-    if (arg[0].span->size) {
-        pending = as_bytes(join_spans(vm, input, *arg[0].span));
-        input = (Span){pending->data, pending->size};
-    }
-    Value output = inflate_some(vm, stream, &input, limit, Z_SYNC_FLUSH, &status);
-    gc_set(vm, stream, pending, to_value(pending));
-    stream->pending_start = pending->size - (is_progress(status) ? input.size : 0);
-    if (!is_progress(status))
-        raise_zlib_error(vm, stream, status, "decompressing data");
-    stream->needs_input = !stream->at_end && !input.size && as_bytes(output)->size != limit;
-    return output;
-}
-
-static const Method buffering_methods[] = {
-    {"decompress(data: buffer, max_length: index = -1)", buffering_decompress,
-     "Take more data and return up to max_length bytes of output; all of it if that is negative."},
-    {0},
-};
-
-static const Member buffering_members[] = {
-    {"unused_data", offsetof(Stream, unused_data), 0, "The bytes that followed the end of the stream."},
-    {"needs_input", offsetof(Stream, needs_input), MEMBER_BOOL, "Whether more output needs more input."},
-    {"eof", offsetof(Stream, at_end), MEMBER_BOOL, "Whether the end of the stream was reached."},
-    {0},
-};
-
 static const TypeSpec buffering_spec = {
     .name = "zlib._ZlibDecompressor",
-    .size = sizeof(Stream),
-    .traced = STREAM_FIELDS,
+    .size = sizeof(ZlibStream),
+    .traced = ZLIB_FIELDS,
     .create = {"_ZlibDecompressor(wbits: int = 15, zdict = ?)", buffering_create,
                "A decompressor that works as those of bz2 and lzma do."},
-    .methods = buffering_methods,
-    .members = buffering_members,
+    .methods = stream_decompressor_methods,
+    .members = stream_decompressor_members,
 };
 
 /* ---- The module ---- */
