@@ -49,7 +49,7 @@ static ComplexParts divide(Vm *vm, ComplexParts x, ComplexParts y, const char *z
     return (ComplexParts){(x.real * ratio + x.imaginary) / scale, (x.imaginary * ratio - x.real) / scale};
 }
 
-static const char zero_power_message[] = "zero to a negative or complex power";
+static const char zero_power_message[] = "0.0 to a negative or complex power";
 
 static ComplexParts whole_power(Vm *vm, ComplexParts base, int exponent)
 {

@@ -77,8 +77,10 @@ Item array_convert(Vm *vm, const ItemType *type, Value value)
 {
     Item item = 0;
 
+    if (type->is_character && (!is_str(value) || as_str(value)->length != 1))
+        raise_error(vm, EXC_TypeError, "array item must be unicode character");
     if (type->is_character)
-        return array_code_argument(vm, value, "array item");
+        return utf8_peek(as_str(value)->data);
     if (type->class == MACHINE_FLOAT) {
         machine_float_store(&item, to_double(vm, value), type->size, false);
         return item;

@@ -14,7 +14,7 @@
     X(EVP_MD_fetch) X(EVP_MD_is_a) X(EVP_MD_get_size) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) \
     X(EVP_MD_CTX_new) X(EVP_MD_CTX_free) X(EVP_MD_CTX_copy_ex) \
     X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_DigestFinalXOF) \
-    X(PKCS5_PBKDF2_HMAC) X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled) \
+    X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled) \
     X(ERR_peek_last_error) X(ERR_reason_error_string) X(ERR_clear_error)
 
 /* The digests that have a function of their own: Python's name, and OpenSSL's. */
@@ -178,30 +178,34 @@ static Value hasher_copy(Vm *vm, Value self, const Arg *arg)
     return to_value(copy);
 }
 
-static bool finish_context(const Crypto *crypto, EVP_MD_CTX *context, uint8_t *digest, size_t size, bool is_extendable)
+/* Adds `data` to a copy of `context`, and writes the digest of that. */
+static bool digest_of_copy(const Crypto *crypto, EVP_MD_CTX *copy, const EVP_MD_CTX *context, Span data, char *digest)
 {
-    return is_extendable ? crypto->EVP_DigestFinalXOF(context, digest, size)
-                         : crypto->EVP_DigestFinal_ex(context, digest, NULL);
+    return crypto->EVP_MD_CTX_copy_ex(copy, context) && crypto->EVP_DigestUpdate(copy, data.data, data.size) &&
+           crypto->EVP_DigestFinal_ex(copy, (uint8_t *)digest, NULL);
 }
 
-/* Works on a copy of the state, so that more data may follow. */
+/* What the digest would be if `data` followed. The hasher is left as it was. */
+static bool hasher_peek(const Crypto *crypto, const Hasher *hasher, EVP_MD_CTX *scratch, Span data, Span digest)
+{
+    return digest_of_copy(crypto, scratch, hasher->inner, data, digest.data) &&
+           (!hasher->outer || digest_of_copy(crypto, scratch, hasher->outer, digest, digest.data));
+}
+
 static Value hasher_finish(Vm *vm, const Hasher *hasher, size_t size, bool is_extendable)
 {
     const Crypto *crypto = crypto_of(vm);
-    Bytes *bytes = bytes_new(vm, NULL, size);
-    uint8_t *digest = (uint8_t *)bytes->data;
+    Bytes *digest = bytes_new(vm, NULL, size);
 
     if (!size)
-        return to_value(bytes);
-    EVP_MD_CTX *copy = context_new(vm);
-    bool done =
-        crypto->EVP_MD_CTX_copy_ex(copy, hasher->inner) && finish_context(crypto, copy, digest, size, is_extendable);
-    if (done && hasher->outer)
-        done = crypto->EVP_MD_CTX_copy_ex(copy, hasher->outer) && crypto->EVP_DigestUpdate(copy, digest, size) &&
-               finish_context(crypto, copy, digest, size, false);
-    crypto->EVP_MD_CTX_free(copy);
+        return to_value(digest);
+    EVP_MD_CTX *scratch = context_new(vm);
+    bool done = is_extendable ? crypto->EVP_MD_CTX_copy_ex(scratch, hasher->inner) &&
+                                    crypto->EVP_DigestFinalXOF(scratch, (uint8_t *)digest->data, size)
+                              : hasher_peek(crypto, hasher, scratch, (Span){0}, (Span){digest->data, size});
+    crypto->EVP_MD_CTX_free(scratch);
     check(vm, done);
-    return to_value(bytes);
+    return to_value(digest);
 }
 
 static size_t digest_size(Vm *vm, const EVP_MD *method)
@@ -333,25 +337,29 @@ static void start_keyed(Vm *vm, EVP_MD_CTX *context, const EVP_MD *method, Span 
                   crypto->EVP_DigestUpdate(context, block, (size_t)crypto->EVP_MD_get_block_size(method)));
 }
 
-static Value hashlib_hmac_new(Vm *vm, Value self, const Arg *arg)
+static Hasher *hmac_start(Vm *vm, size_t digest, Value key_object)
 {
-    Span key = buffer_span(vm, arg[0].value);
-
-    if (!arg[2].value)
-        raise_error(vm, EXC_TypeError, "Missing required parameter 'digestmod'.");
-    size_t digest = digest_by_value(vm, arg[2].value);
     const EVP_MD *method = crypto_of(vm)->digests[digest];
+    Span key = buffer_span(vm, key_object);
+
     if (!digest_size(vm, method))
         raise_error(vm, EXC_ValueError, "HMAC needs a digest of fixed size, not %s", digest_names[digest].name);
     if (key.size > (size_t)crypto_of(vm)->EVP_MD_get_block_size(method))
-        key = buffer_span(vm, hasher_digest(vm, hash_new(vm, digest, arg[0].value), NULL));
-
+        key = buffer_span(vm, hasher_digest(vm, hash_new(vm, digest, key_object), NULL));
     Hasher *hasher = hasher_allocate(vm, &hmac_spec, digest);
     start_keyed(vm, hasher->inner, method, key, 0x36);
     start_keyed(vm, hasher->outer, method, key, 0x5c);
+    return hasher;
+}
+
+static Value hashlib_hmac_new(Vm *vm, Value self, const Arg *arg)
+{
+    if (!arg[2].value)
+        raise_error(vm, EXC_TypeError, "Missing required parameter 'digestmod'.");
+    Value hasher = to_value(hmac_start(vm, digest_by_value(vm, arg[2].value), arg[0].value));
     if (arg[1].value != NONE)
-        hasher_update(vm, to_value(hasher), arg + 1);
-    return to_value(hasher);
+        hasher_update(vm, hasher, arg + 1);
+    return hasher;
 }
 
 static Value hashlib_hmac_digest(Vm *vm, Value self, const Arg *arg)
@@ -361,46 +369,26 @@ static Value hashlib_hmac_digest(Vm *vm, Value self, const Arg *arg)
 
 /* ---- Key derivation, which is slow by design and so lets other threads run ---- */
 
-typedef struct Derivation {
+/* One block of a PBKDF2 key: the exclusive or of a chain of HMACs. OpenSSL's own loop could not be interrupted. */
+typedef struct Chain {
     const Crypto *crypto;
-    Span password, salt;
-    Bytes *key;
-    const EVP_MD *method;
-    uint64_t cost, block_factor, parallelism, memory_limit;
+    const Hasher *hmac;
+    const Hasher *scratch; /* owns a spare context */
+    Span link, block;      /* the last HMAC, and the result so far */
+    size_t rounds_left;
     bool succeeded;
-} Derivation;
+} Chain;
 
-static void run_pbkdf2(void *data)
+static void extend_chain(void *data)
 {
-    Derivation *job = data;
-    job->succeeded = job->crypto->PKCS5_PBKDF2_HMAC(
-        job->password.data, (int)job->password.size, (const uint8_t *)job->salt.data, (int)job->salt.size,
-        (int)job->cost, job->method, (int)job->key->size, (uint8_t *)job->key->data);
-}
+    enum { ROUNDS_PER_POLL = 20000 };
+    Chain *chain = data;
 
-/* Without a key, only checks the parameters. */
-static void run_scrypt(void *data)
-{
-    Derivation *job = data;
-    job->succeeded =
-        job->crypto->EVP_PBE_scrypt(job->password.data, job->password.size, (const uint8_t *)job->salt.data,
-                                    job->salt.size, job->cost, job->block_factor, job->parallelism, job->memory_limit,
-                                    job->key ? (uint8_t *)job->key->data : NULL, job->key ? job->key->size : 0);
-}
-
-static Derivation derivation_new(Vm *vm, Span password, Span salt)
-{
-    if (MAX(password.size, salt.size) > INT_MAX)
-        raise_error(vm, EXC_OverflowError, "%s is too long.", password.size > INT_MAX ? "password" : "salt");
-    return (Derivation){crypto_of(vm), password, salt};
-}
-
-static Value derive(Vm *vm, Derivation *job, size_t size, void (*run)(void *data))
-{
-    job->key = bytes_new(vm, NULL, size);
-    vm_blocking(vm, run, job);
-    check(vm, job->succeeded);
-    return to_value(job->key);
+    for (size_t round = 0; round < ROUNDS_PER_POLL && chain->rounds_left; round++, chain->rounds_left--) {
+        chain->succeeded &= hasher_peek(chain->crypto, chain->hmac, chain->scratch->inner, chain->link, chain->link);
+        for (size_t i = 0; i < chain->block.size; i++)
+            chain->block.data[i] = (char)(chain->block.data[i] ^ chain->link.data[i]);
+    }
 }
 
 static size_t positive_c_int(Vm *vm, ptrdiff_t number, const char *subject)
@@ -414,12 +402,47 @@ static size_t positive_c_int(Vm *vm, ptrdiff_t number, const char *subject)
 
 static Value hashlib_pbkdf2(Vm *vm, Value self, const Arg *arg)
 {
-    Derivation job = derivation_new(vm, *arg[1].span, *arg[2].span);
+    const Hasher *hmac = hmac_start(vm, digest_by_name(vm, arg[0].text), arg[1].value);
+    size_t rounds = positive_c_int(vm, arg[3].index, "iteration value");
+    char link[EVP_MAX_MD_SIZE];
+    Chain chain = {crypto_of(vm),
+                   hmac,
+                   hasher_allocate(vm, &hash_spec, hmac->digest),
+                   {link, digest_size(vm, digest_of(vm, to_value(hmac)))}};
+    ptrdiff_t size = arg[4].value == NONE ? (ptrdiff_t)chain.link.size : to_ptrdiff(vm, arg[4].value);
+    Bytes *key = bytes_new(vm, NULL, positive_c_int(vm, size, "key length"));
+    Hasher *salted = (Hasher *)hasher_copy(vm, to_value(hmac), NULL);
 
-    job.method = job.crypto->digests[digest_by_name(vm, arg[0].text)];
-    job.cost = positive_c_int(vm, arg[3].index, "iteration value");
-    ptrdiff_t size = arg[4].value == NONE ? (ptrdiff_t)digest_size(vm, job.method) : to_ptrdiff(vm, arg[4].value);
-    return derive(vm, &job, positive_c_int(vm, size, "key length"), run_pbkdf2);
+    update_piece(vm, to_value(salted), *arg[2].span);
+    for (size_t done = 0; done < key->size; done += chain.link.size) {
+        uint32_t number = __builtin_bswap32((uint32_t)(done / chain.link.size + 1));
+        chain.succeeded =
+            hasher_peek(chain.crypto, salted, chain.scratch->inner, (Span){(char *)&number, sizeof number}, chain.link);
+        chain.block = (Span){key->data + done, MIN(chain.link.size, key->size - done)};
+        memcpy(chain.block.data, link, chain.block.size);
+        chain.rounds_left = rounds - 1;
+        do {
+            vm_blocking(vm, extend_chain, &chain);
+            check(vm, chain.succeeded);
+            vm_poll(vm);
+        } while (chain.rounds_left);
+    }
+    return to_value(key);
+}
+
+typedef struct Scrypt {
+    const Crypto *crypto;
+    Span password, salt, key;
+    uint64_t cost, block_factor, parallelism, memory_limit;
+    bool succeeded;
+} Scrypt;
+
+static void run_scrypt(void *data)
+{
+    Scrypt *job = data;
+    job->succeeded = job->crypto->EVP_PBE_scrypt(
+        job->password.data, job->password.size, (const uint8_t *)job->salt.data, job->salt.size, job->cost,
+        job->block_factor, job->parallelism, job->memory_limit, (uint8_t *)job->key.data, job->key.size);
 }
 
 static uint64_t scrypt_parameter(Vm *vm, Value value, const char *name)
@@ -435,7 +458,7 @@ static Value hashlib_scrypt(Vm *vm, Value self, const Arg *arg)
 {
     if (arg[1].value == NONE)
         raise_error(vm, EXC_TypeError, "salt is required");
-    Derivation job = derivation_new(vm, *arg[0].span, buffer_span(vm, arg[1].value));
+    Scrypt job = {crypto_of(vm), *arg[0].span, buffer_span(vm, arg[1].value)};
 
     job.cost = scrypt_parameter(vm, arg[2].value, "n");
     if (job.cost < 2 || job.cost & (job.cost - 1))
@@ -447,9 +470,11 @@ static Value hashlib_scrypt(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_ValueError, "maxmem must be positive and smaller than %d", INT_MAX);
     if (arg[6].index <= 0 || arg[6].index > INT_MAX)
         raise_error(vm, EXC_ValueError, "dklen must be greater than 0 and smaller than %d", INT_MAX);
-    run_scrypt(&job);
+    Bytes *key = bytes_new(vm, NULL, (size_t)arg[6].index);
+    job.key = (Span){key->data, key->size};
+    vm_blocking(vm, run_scrypt, &job);
     check(vm, job.succeeded);
-    return derive(vm, &job, (size_t)arg[6].index, run_scrypt);
+    return to_value(key);
 }
 
 /* ---- The module ---- */
@@ -463,7 +488,7 @@ static const Method hashlib_functions[] = {
     {"new(name, string = b'', *, usedforsecurity: bool = True)", hashlib_new, "Start the digest that has this name."},
     {"hmac_new(key, msg = b'', digestmod = ?)", hashlib_hmac_new, "Start an HMAC."},
     {"hmac_digest(key, msg, digest)", hashlib_hmac_digest, "The HMAC of a whole message."},
-    {"pbkdf2_hmac(hash_name: text, password: buffer, salt: buffer, iterations: index, dklen = None)", hashlib_pbkdf2,
+    {"pbkdf2_hmac(hash_name: text, password, salt: buffer, iterations: index, dklen = None)", hashlib_pbkdf2,
      "A key derived from a password by PBKDF2 (RFC 8018)."},
     {"scrypt(password: buffer, *, salt = None, n = None, r = None, p = None, maxmem: index = 0, dklen: index = 64)",
      hashlib_scrypt, "A key derived from a password by scrypt (RFC 7914)."},
