@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "cli/confine.h"
 #include "cli/program.h"
 #include "os/stack.h"
 
@@ -17,10 +18,13 @@ static void run(OsStack stack, void *data)
     Vm *vm = vm_create(&options->config);
     if (!vm)
         exit(EXIT_FAILURE);
+    limits_apply(vm, &options->limits);
 
     int status = program_run(vm, options);
+    exit_if_stopped(vm, EMPTY);
     if (!vm_shut_down(vm))
         status = EXIT_UNFLUSHED;
+    exit_if_stopped(vm, EMPTY);
     if (status == EXIT_INTERRUPTED) {
         signal(SIGINT, SIG_DFL);
         raise(SIGINT);

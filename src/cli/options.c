@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/confine.h"
 #include "runtime/library.h"
 
 static const char usage[] = "usage: krait [option] ... [-c command | -m module | file | -] [argument] ...\n";
@@ -36,6 +37,11 @@ static const char help[] =
     "  -W filter   add a warning filter, action:message:category:module:line (PYTHONWARNINGS)\n"
     "  -x          skip the first line of the file\n"
     "  -X option   dev, utf8, warn_default_encoding, int_max_str_digits=N or pycache_prefix=FOLDER\n"
+    "\nLimits (a run that reaches one exits with status 3):\n"
+    "  --timeout SECONDS  wall time\n"
+    "  --max-memory SIZE  memory, such as 64M or 2G\n"
+    "  --fuel N           calls, jumps and loop steps; the same program always stops at the same place\n"
+    "  --max-depth N      nested calls, past which the program gets a RecursionError\n"
     "\nOther variables:\n"
     "  PYTHONPATH        folders to search for modules, between colons\n"
     "  PYTHONSTARTUP     a file to run before the first prompt\n"
@@ -118,18 +124,24 @@ static void apply_flag(Options *options, int flag)
 static void read_flags(Options *options, Words *filters, int count, char **arguments)
 {
     static const struct option long_options[] = {
-        {"help", no_argument, NULL, 'h'},     {"help-all", no_argument, NULL, 'h'},
-        {"help-env", no_argument, NULL, 'h'}, {"help-xoptions", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},  {0},
+        {"help", no_argument, NULL, 'h'},
+        {"help-all", no_argument, NULL, 'h'},
+        {"help-env", no_argument, NULL, 'h'},
+        {"help-xoptions", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        LIMIT_OPTIONS,
+        {0},
     };
-    int flag;
+    int flag, row;
 
     while (!options->target &&
-           (flag = getopt_long(count, arguments, "+:bBc:dEhiIm:OPqRsStuvVW:xX:", long_options, NULL)) >= 0) {
+           (flag = getopt_long(count, arguments, "+:bBc:dEhiIm:OPqRsStuvVW:xX:", long_options, &row)) >= 0) {
         if (flag == 'h' || (flag == '?' && optopt == '?'))
             finish_with(usage, help);
         if (flag == 'V')
             finish_with("Python 3.13.0 ", "(Krait " KRAIT_VERSION ")\n");
+        if (flag == ':' && optopt > UCHAR_MAX)
+            refuse("Argument expected for the %s option", arguments[optind - 1]);
         if (flag == ':')
             refuse("Argument expected for the -%c option", optopt);
         if (flag == '?' && optopt)
@@ -141,6 +153,10 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
             options->target = optarg;
         } else if (flag == 'W' || flag == 'X') {
             words_add(flag == 'W' ? filters : &options->config.extra_options, optarg);
+        } else if (is_limit_option(flag)) {
+            const char *wanted = limit_read(&options->limits, flag, optarg);
+            if (wanted)
+                refuse("--%s takes %s, not '%s'", long_options[row].name, wanted, optarg);
         } else {
             apply_flag(options, flag);
         }
@@ -282,4 +298,7 @@ void options_read(Options *options, int count, char **arguments)
     read_levels(config);
     read_settings(config);
     gather_filters(config, filters);
+
+    /* The order of a set of strs must not change where the fuel runs out. */
+    config->has_hash_seed |= options->limits.fuel > 0;
 }

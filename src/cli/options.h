@@ -1,12 +1,14 @@
 /* The command line and the PYTHON* variables. */
 #pragma once
 
+#include "runtime/limits.h"
 #include "runtime/runtime.h"
 
 typedef enum Program { PROGRAM_STDIN, PROGRAM_FILE, PROGRAM_COMMAND, PROGRAM_MODULE } Program;
 
 typedef struct Options {
     Config config;
+    Limits limits;
     Program program;
     const char *target; /* the file, the command or the module */
     bool skips_first_line;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bytecode/marshal.h"
+#include "cli/confine.h"
 #include "compiler/compiler.h"
 #include "interp/frame.h"
 #include "object/codec.h"
@@ -258,6 +259,7 @@ int program_run(Vm *vm, const Options *options)
     Run run = {options};
 
     run.error = protect(vm, run_program, &run);
+    exit_if_stopped(vm, run.error);
     if (options->program != PROGRAM_STDIN && (options->config.inspect || environment_setting(vm, "PYTHONINSPECT")))
         run.wants_prompt = input_is_interactive(vm);
     if (run.error)
@@ -267,6 +269,7 @@ int program_run(Vm *vm, const Options *options)
 
     run = (Run){options};
     run.error = protect(vm, run_prompt, &run);
+    exit_if_stopped(vm, run.error);
     if (run.error)
         protect(vm, handle_error, &run);
     return run.status;

@@ -86,7 +86,7 @@ static void *allocate_small(Vm *vm, Space space, size_t size)
 {
     Collector *collector = vm->heap.collector;
     size_t class = class_for(size);
-    bool keeps_run = class < HEAP_INLINE_CLASSES && !collector->stress_interval;
+    bool keeps_run = class < HEAP_INLINE_CLASSES && !collector->stress_interval && !collector->failure_countdown;
     Block *block = collector->classes[space][class].current;
     FreeRun run;
 
@@ -144,13 +144,12 @@ static void *allocate(Vm *vm, Space space, size_t size)
 
 static COLD void *allocate_or_raise(Vm *vm, Space space, size_t size)
 {
-    collect(vm, true);
+    reclaim_all(vm);
 
     void *cell = allocate(vm, space, size);
-    if (cell)
-        return cell;
-    arena_open_reserve(&vm->heap.collector->arena);
-    raise_no_memory(vm);
+    if (!cell)
+        raise_exhausted(vm);
+    return cell;
 }
 
 void *heap_allocate_slow(Vm *vm, Space space, size_t size)
@@ -161,7 +160,11 @@ void *heap_allocate_slow(Vm *vm, Space space, size_t size)
         return heap_allocate(vm, space, 1);
     if (UNLIKELY(size > collector->arena.largest_cell))
         raise_no_memory(vm);
+    if (UNLIKELY(collector->failure_countdown) && --collector->failure_countdown == 0)
+        raise_no_memory(vm);
     if (collector->budget < (ptrdiff_t)size || (collector->stress_interval && --collector->stress_countdown == 0)) {
+        refuse_if_stopped(vm);
+
         /* What is about to be allocated counts, so that old garbage makes room for a huge cell. */
         collector->needs_full |=
             size > collector->nursery_size && collector->old_bytes + size / 2 > collector->full_threshold;

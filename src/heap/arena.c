@@ -55,8 +55,7 @@ static bool reserve(Arena *arena, size_t wanted)
 
 bool arena_create(Arena *arena)
 {
-    arena->largest_cell = os_physical_memory();
-    if (!reserve(arena, round_up(2 * blocks_for(arena->largest_cell), COMMIT_STEP)))
+    if (!reserve(arena, round_up(2 * blocks_for(os_physical_memory()), COMMIT_STEP)))
         return false;
 
     char *table = arena->base;
@@ -68,7 +67,7 @@ bool arena_create(Arena *arena)
     table += marks_size(arena->capacity);
     arena->free_blocks = (uint64_t *)table;
     arena->base = table + free_map_size(arena->capacity);
-    arena_restore_reserve(arena);
+    arena_set_limit(arena, 0);
     return true;
 }
 
@@ -77,17 +76,57 @@ void arena_destroy(Arena *arena)
     os_release(arena->blocks, reservation_size(arena->capacity));
 }
 
+static size_t reserve_size(const Arena *arena)
+{
+    return MIN(arena->limit / 16, (size_t)RESERVE_BLOCKS);
+}
+
+static size_t blocks_counted(const Arena *arena)
+{
+    return arena->used + arena->outside / BLOCK_SIZE;
+}
+
+static bool has_room(const Arena *arena, size_t count)
+{
+    return blocks_counted(arena) + arena->held_back + count <= arena->limit;
+}
+
+/* A free block still takes memory until it is discarded. */
+static void trim_to_limit(Arena *arena)
+{
+    size_t room = arena->limit - blocks_counted(arena);
+
+    if (UNLIKELY(arena->dirty_free > room))
+        arena_trim(arena, room / 2 * BLOCK_SIZE);
+}
+
+void arena_set_limit(Arena *arena, size_t bytes)
+{
+    size_t with_tables = BLOCK_SIZE + sizeof(Block) + 2 * sizeof(uint64_t) * BLOCK_MARK_WORDS;
+
+    arena->limit = bytes ? MIN(bytes / with_tables, arena->capacity) : arena->capacity;
+    arena->largest_cell = MIN(os_physical_memory(), arena->limit * BLOCK_SIZE);
+    arena->held_back = reserve_size(arena);
+}
+
+bool arena_charge(Arena *arena, size_t size)
+{
+    if (size > arena->largest_cell || !has_room(arena, blocks_for(size)))
+        return false;
+    arena->outside += size;
+    trim_to_limit(arena);
+    return true;
+}
+
 void arena_open_reserve(Arena *arena)
 {
-    arena->allowed = MIN(arena->allowed + RESERVE_BLOCKS / 4, arena->capacity);
+    arena->held_back -= MIN(reserve_size(arena) / 4, arena->held_back);
 }
 
 void arena_restore_reserve(Arena *arena)
 {
-    size_t usual = arena->capacity - RESERVE_BLOCKS;
-
-    if (arena->used + RESERVE_BLOCKS <= usual)
-        arena->allowed = usual;
+    if (blocks_counted(arena) + 2 * reserve_size(arena) <= arena->limit)
+        arena->held_back = reserve_size(arena);
 }
 
 static bool commit(Arena *arena, size_t needed)
@@ -125,8 +164,7 @@ bool arena_take_at(Arena *arena, size_t first, size_t count)
 {
     size_t end = first + count, reused_end = MIN(end, arena->extent / BLOCK_SIZE);
 
-    if (arena->used + count > arena->allowed || next_block(arena, first, reused_end, false) < reused_end ||
-        !commit(arena, end))
+    if (!has_room(arena, count) || next_block(arena, first, reused_end, false) < reused_end || !commit(arena, end))
         return false;
     for (size_t index = first; index < reused_end; index++) {
         arena->free_blocks[index / 64] &= ~(1ULL << index % 64);
@@ -134,6 +172,7 @@ bool arena_take_at(Arena *arena, size_t first, size_t count)
     }
     arena->extent = MAX(arena->extent, end * BLOCK_SIZE);
     arena->used += count;
+    trim_to_limit(arena);
     return true;
 }
 

@@ -38,14 +38,22 @@ typedef struct Arena {
     uint64_t *marks;
     uint64_t *previous_marks; /* during a collection, the marks that it cleared; otherwise zero */
 
-    uint64_t *free_blocks;                                 /* one bit for each block below the extent */
-    size_t first_free;                                     /* no free block is below this one */
-    size_t capacity, committed, used, allowed, dirty_free; /* in blocks */
+    uint64_t *free_blocks;                        /* one bit for each block below the extent */
+    size_t first_free;                            /* no free block is below this one */
+    size_t capacity, committed, used, dirty_free; /* in blocks */
+    size_t limit, held_back; /* in blocks: the most that may be used, and how much of that is in reserve */
+    size_t outside;          /* bytes that count against the limit, though they are not in the arena */
     size_t largest_cell;
 } Arena;
 
 bool arena_create(Arena *arena);
 void arena_destroy(Arena *arena);
+
+/* 0 is no limit but the machine's. */
+void arena_set_limit(Arena *arena, size_t bytes);
+
+/* Counts memory that is not in the arena against its limit. False if there is no room for it. */
+bool arena_charge(Arena *arena, size_t size);
 
 /* The lowest `count` consecutive free blocks, or NULL. */
 Block *arena_take(Arena *arena, size_t count);

@@ -47,6 +47,26 @@ bool heap_create(Vm *vm)
     return false;
 }
 
+/* What the collector keeps outside the arena. */
+#define COLLECTOR_ARRAYS(collector)                                                                               \
+    {                                                                                                             \
+        &(collector)->marker.stack, &(collector)->remembered, &(collector)->states, &(collector)->loose_payloads, \
+            &(collector)->weak_slots, &(collector)->releasable, &(collector)->weak_references,                    \
+            &(collector)->finalizable, &(collector)->doomed, &(collector)->queue                                  \
+    }
+
+/* They grow where a refusal could not be handled, so they count against the limit only afterwards. */
+static void count_tables(Collector *collector)
+{
+    Pointers *const arrays[] = COLLECTOR_ARRAYS(collector);
+    size_t words = collector->weak_mask;
+
+    for (size_t index = 0; index < COUNT_OF(arrays); index++)
+        words += arrays[index]->capacity;
+    collector->arena.outside += words * sizeof(void *) - collector->table_bytes;
+    collector->table_bytes = words * sizeof(void *);
+}
+
 void heap_destroy(Vm *vm)
 {
     Collector *collector = vm->heap.collector;
@@ -56,11 +76,7 @@ void heap_destroy(Vm *vm)
     release_all(vm);
     statics_destroy(vm);
 
-    Pointers *const arrays[] = {
-        &collector->marker.stack, &collector->remembered, &collector->states,          &collector->loose_payloads,
-        &collector->weak_slots,   &collector->releasable, &collector->weak_references, &collector->finalizable,
-        &collector->doomed,       &collector->queue,
-    };
+    Pointers *const arrays[] = COLLECTOR_ARRAYS(collector);
     for (size_t index = 0; index < COUNT_OF(arrays); index++)
         free(arrays[index]->items);
     free(collector->weak_table);
@@ -126,6 +142,7 @@ void collect(Vm *vm, bool full)
     marker_finish(marker);
     handle_unreachable(vm, full);
     sweep(collector, full);
+    count_tables(collector);
     pace(collector, full, root_work + marker->scratch_work);
     collector->statistics.full_collections += full;
     collector->statistics.minor_collections += !full;

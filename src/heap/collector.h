@@ -52,6 +52,7 @@ typedef struct Collector {
 
     ptrdiff_t budget; /* bytes to hand out before the next collection */
     size_t nursery_size, old_bytes, full_threshold;
+    size_t table_bytes; /* of the arrays below, as last counted against the limit */
     HeapStatistics statistics;
 
     Pointers remembered;
@@ -75,6 +76,7 @@ typedef struct Collector {
     size_t finalizing; /* how many calls are running the queue */
 
     size_t stress_interval, stress_countdown; /* in allocations; 0 unless KRAIT_GC asks */
+    size_t failure_countdown;                 /* see heap_fail_allocation */
     bool verifies;
 } Collector;
 
@@ -109,6 +111,11 @@ void allocator_retire_runs(Vm *vm);
 /* collector.c */
 void collect(Vm *vm, bool full);
 void collect_as_needed(Vm *vm);
+
+/* quota.c */
+void refuse_if_stopped(Vm *vm);
+void reclaim_all(Vm *vm);
+NORETURN void raise_exhausted(Vm *vm);
 
 /* sweep.c */
 void marks_clear(Collector *collector, bool full);

@@ -120,7 +120,7 @@ bool finalizers_run_queue(Vm *vm)
     bool ran = queue->old < queue->len;
 
     collector->finalizing++;
-    while (queue->old < queue->len) {
+    while (queue->old < queue->len && !vm_is_stopped(vm)) {
         void *entry = queue->items[queue->old++];
         Object *object = untagged(entry);
         if ((uintptr_t)entry & QUEUED_CALLBACK) {
@@ -131,7 +131,8 @@ bool finalizers_run_queue(Vm *vm)
         }
     }
     collector->finalizing--;
-    queue->len = queue->old = 0;
+    if (queue->old == queue->len)
+        queue->len = queue->old = 0;
     return ran;
 }
 

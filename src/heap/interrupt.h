@@ -1,15 +1,27 @@
 /* Safe points for native work that programs expect to be atomic, such as list(table) or sorting ints.
  *
- * They let in only a signal, so that the work can still be interrupted. Other threads and finalizers wait until it is
- * done or calls Python code. */
+ * They let in only a signal or a limit, so that the work can still be interrupted. Other threads and finalizers wait
+ * until it is done or calls Python code. */
 #pragma once
 
 #include "heap/error.h"
 
+/* Supplied by the runtime. Raises if the VM is stopped, or if its fuel is gone and the host gives no more. */
+void limits_enforce(Vm *vm);
+
+/* Raises the exception that unwinds a stopped VM. Doesn't allocate. */
+NORETURN void raise_stop(Vm *vm);
+
 ALWAYS_INLINE void vm_poll_signals(Vm *vm)
 {
-    if (UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED) & POLL_SIGNAL))
+    uint32_t reasons = __atomic_load_n(&vm->poll, __ATOMIC_RELAXED);
+
+    if (LIKELY(!(reasons & (POLL_SIGNAL | POLL_STOP | POLL_METERED))))
+        return;
+    if (reasons & (POLL_SIGNAL | POLL_STOP))
         vm_handle_poll(vm);
+    else if (--vm->fuel < 0)
+        limits_enforce(vm);
 }
 
 /* On the way into a nested container. Where parts are shared, a shallow walk can take exponential time. */

@@ -8,11 +8,24 @@
 
 enum { POISON = 0xd8 }; /* a word of these looks like a pointer, and faults */
 
+static bool read_count(const char *mode, size_t size, const char *prefix, size_t *count)
+{
+    char *end;
+
+    if (strncmp(mode, prefix, strlen(prefix)) != 0)
+        return false;
+
+    long number = strtol(mode + strlen(prefix), &end, 10);
+    if (number <= 0 || end != mode + size)
+        return false;
+    *count = (size_t)number;
+    return true;
+}
+
 static bool read_mode(Collector *collector, const char *mode, size_t size)
 {
-    static const char stress[] = "stress=", verify[] = "verify";
+    static const char stress[] = "stress=", fail[] = "fail=", verify[] = "verify";
     size_t name_size = sizeof verify - 1;
-    char *end;
 
     if (size == name_size && strncmp(mode, verify, size) == 0) {
         collector->verifies = true;
@@ -22,14 +35,8 @@ static bool read_mode(Collector *collector, const char *mode, size_t size)
         collector->stress_interval = 1;
         return true;
     }
-    if (strncmp(mode, stress, sizeof stress - 1) != 0)
-        return false;
-
-    long interval = strtol(mode + sizeof stress - 1, &end, 10);
-    if (interval <= 0 || end != mode + size)
-        return false;
-    collector->stress_interval = (size_t)interval;
-    return true;
+    return read_count(mode, size, stress, &collector->stress_interval) ||
+           read_count(mode, size, fail, &collector->failure_countdown);
 }
 
 void debug_modes_read(Collector *collector)
@@ -39,7 +46,8 @@ void debug_modes_read(Collector *collector)
     while (modes && *modes) {
         size_t size = strcspn(modes, ",");
         if (!read_mode(collector, modes, size))
-            (void)fprintf(stderr, "krait: ignoring '%.*s' in KRAIT_GC: the modes are stress, stress=N and verify\n",
+            (void)fprintf(stderr,
+                          "krait: ignoring '%.*s' in KRAIT_GC: the modes are stress, stress=N, fail=N and verify\n",
                           (int)size, modes);
         modes += size + (modes[size] == ',');
     }

@@ -12,6 +12,7 @@ typedef struct Execution {
     Value *top;   /* the first free word of the VM stack */
     Value *stack_limit;
     Value *stack_base, *stack_end; /* the limit is the end, except while tracing (interp/tracing.h) */
+    Value *stack_ceiling;          /* the end rises to here in steps, each counted against the memory limit */
     bool in_tracer;
     ptrdiff_t depth_left; /* the recursion limit less the number of frames */
     Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
@@ -37,7 +38,13 @@ typedef struct Thread {
 } Thread;
 
 /* Bits of the poll word: reasons to call vm_handle_poll at the next safe point. */
-enum { POLL_FINALIZERS = 1 << 0, POLL_SIGNAL = 1 << 1, POLL_THREAD_SWITCH = 1 << 2 };
+enum {
+    POLL_FINALIZERS = 1 << 0,
+    POLL_SIGNAL = 1 << 1,
+    POLL_THREAD_SWITCH = 1 << 2,
+    POLL_STOP = 1 << 3,    /* a limit was reached; stays set (runtime/limits.h) */
+    POLL_METERED = 1 << 4, /* stays set while there is a fuel limit, and is a reason only once the fuel is gone */
+};
 
 /* Maps the address of const C data (a string literal, a TypeSpec) to what this VM has made of it. */
 typedef struct StaticEntry {
@@ -64,6 +71,7 @@ typedef struct Roots {
 struct Vm {
     Execution run;
     uint32_t poll;                /* written atomically, from any thread or a signal handler */
+    int64_t fuel;                 /* safe points left, while POLL_METERED is set */
     uint64_t headers[KIND_COUNT]; /* the first word of a new instance of each core type */
     Statics statics;
     Heap heap;
@@ -72,7 +80,8 @@ struct Vm {
     Thread *threads; /* all of them */
     const struct Host *host;
     const struct Config *config;
-    uint64_t hash_key[4]; /* storage for base/hash.h's key */
+    const struct Dialect *dialect; /* NULL for Python 3: see object/dialect.h */
+    uint64_t hash_key[4];          /* storage for base/hash.h's key */
     int recursion_limit;
     int max_str_digits;
 };
@@ -113,9 +122,17 @@ ALWAYS_INLINE void vm_request_poll(Vm *vm, uint32_t reason)
     __atomic_fetch_or(&vm->poll, reason, __ATOMIC_RELAXED);
 }
 
-ALWAYS_INLINE bool vm_poll_requested(const Vm *vm)
+/* Burns a unit of fuel, if that is metered. */
+ALWAYS_INLINE bool vm_poll_requested(Vm *vm)
 {
-    return UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED));
+    uint32_t reasons = __atomic_load_n(&vm->poll, __ATOMIC_RELAXED);
+    return UNLIKELY(reasons) && (UNLIKELY(reasons != POLL_METERED) || UNLIKELY(--vm->fuel < 0));
+}
+
+/* A stopped VM runs no exception handler and no finalizer. */
+ALWAYS_INLINE bool vm_is_stopped(const Vm *vm)
+{
+    return UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED) & POLL_STOP);
 }
 
 /* Supplied by the runtime. Runs finalizers and signal handlers and lets other threads in, so any Python code may run.

@@ -7,6 +7,7 @@ typedef struct Unwinding {
     Value exception;
     const Site *site;
     bool adds_entry;
+    bool unrecorded; /* memory ran out, and each further attempt would cost a full collection */
 } Unwinding;
 
 /* What leaves a generator in place of the exception that its consumer would take for its end. */
@@ -81,17 +82,27 @@ static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *u
     return routine->instructions + handler->position;
 }
 
+/* A stop passes by the handlers that would have put back the exception being handled outside the frame. */
+static void forget_handling(Vm *vm, Frame *frame)
+{
+    if (frame->routine->handles)
+        handling_pause(vm, frame);
+}
+
 /* The handler's pc, or NULL once all the activation's frames are gone. */
 static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding *unwinding, const Instruction *origin)
 {
     for (Frame *frame; (frame = vm->run.frame) != activation->base; unwinding->adds_entry = true, origin = NULL) {
         unwinding->site = routine_site(frame->routine, frame->pc);
-        protect(vm, record_passage, unwinding);
+        unwinding->unrecorded = unwinding->unrecorded || protect(vm, record_passage, unwinding);
         if (is_tracing(vm) && unwinding->adds_entry)
             unwinding->exception = trace_exception(vm, unwinding->exception);
-        if (unwinding->site->handler >= 0)
+        if (vm_is_stopped(vm))
+            forget_handling(vm, frame);
+        else if (unwinding->site->handler >= 0)
             return enter_handler(vm, frame, unwinding);
-        frame_leave_loops(vm, frame, unwinding->site, 0);
+        else
+            frame_leave_loops(vm, frame, unwinding->site, 0);
         if (origin)
             frame->pc = origin;
         if (is_tracing(vm))

@@ -1,12 +1,6 @@
 /* Pushing a Python function's frame, and calling one from C. */
 #include "interp/call.h"
 
-COLD void frame_require_room(Vm *vm)
-{
-    if (vm->run.depth_left <= 0 || vm->run.top >= vm->run.stack_end)
-        raise_error(vm, EXC_RecursionError, "maximum recursion depth exceeded");
-}
-
 static COLD Routine *function_link(Vm *vm, Function *function)
 {
     Routine *routine = routine_for(vm, function->code, function->globals);
@@ -50,10 +44,8 @@ ALWAYS_INLINE Frame *push(Vm *vm, Function *function, Value first, const Args *a
     Routine *routine = LIKELY(function->routine) ? function->routine : function_link(vm, function);
     Frame *frame = (Frame *)vm->run.top;
 
-    if (!frame_has_room(vm)) {
-        frame_require_room(vm);
+    if (!frame_has_room(vm) && frame_require_room(vm))
         routine = routine_traced(vm, routine);
-    }
     if (LIKELY(bind_simply(function, routine, first, args, frame->registers)))
         frame_clear_from(frame, routine, routine->simple_count);
     else

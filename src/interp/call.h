@@ -62,8 +62,8 @@ ALWAYS_INLINE bool frame_has_room(const Vm *vm)
     return LIKELY(vm->run.depth_left > 0) && LIKELY(vm->run.top < vm->run.stack_limit);
 }
 
-/* For when frame_has_room is false: raises RecursionError, unless that only means that the thread is tracing. */
-void frame_require_room(Vm *vm);
+/* For when frame_has_room is false: makes room or raises. True if the thread is tracing. */
+bool frame_require_room(Vm *vm);
 
 /* Empties the registers from `first` up to the temporaries, and perhaps a few more. */
 ALWAYS_INLINE void frame_clear_from(Frame *frame, const Routine *routine, size_t first)

@@ -207,7 +207,7 @@ ALWAYS_INLINE const Value *exact_items(Value sequence, size_t count)
 /* ---- Calls ---- */
 
 /* The routine of a Python function that takes exactly `count` positional arguments and may be entered now, or NULL. */
-ALWAYS_INLINE Routine *enterable(const Vm *vm, Value callable, int count)
+ALWAYS_INLINE Routine *enterable(Vm *vm, Value callable, int count)
 {
     if (!is_exact_function(callable))
         return NULL;

@@ -4,12 +4,14 @@
  * conservatively. */
 #include "interp/call.h"
 
+#include "heap/quota.h"
 #include "object/bytes.h"
 #include "os/os.h"
 
 enum {
     VM_STACK_SIZE = 256 << 20, /* address space; a page costs memory once it is used */
     MIN_VM_STACK_SIZE = 4 << 20,
+    VM_STACK_STEP = 64 << 10,   /* the first is not counted against the memory limit */
     VM_STACK_RESERVE = 2 << 20, /* past the limit: the largest frame, and a helper's operands above it */
 };
 
@@ -20,19 +22,66 @@ bool execution_start(Vm *vm)
 
         if (stack) {
             vm->run.top = vm->run.stack_base = (Value *)stack;
-            vm->run.stack_limit = vm->run.stack_end = (Value *)(stack + size - VM_STACK_RESERVE);
+            vm->run.stack_limit = vm->run.stack_end = (Value *)(stack + VM_STACK_STEP);
+            vm->run.stack_ceiling = (Value *)(stack + size - VM_STACK_RESERVE);
             return true;
         }
     }
     return false;
 }
 
+static size_t stack_offset(const Vm *vm, const Value *place)
+{
+    return (size_t)(place - vm->run.stack_base) * sizeof(Value);
+}
+
+static size_t step_above(size_t offset)
+{
+    return (offset / VM_STACK_STEP + 1) * VM_STACK_STEP;
+}
+
+static void move_stack_end(Vm *vm, size_t offset)
+{
+    Value *end = vm->run.stack_base + offset / sizeof(Value);
+
+    if (!is_tracing(vm))
+        vm->run.stack_limit = end;
+    vm->run.stack_end = end;
+}
+
+COLD bool frame_require_room(Vm *vm)
+{
+    if (vm->run.depth_left <= 0 || vm->run.top >= vm->run.stack_ceiling)
+        raise_error(vm, EXC_RecursionError, "maximum recursion depth exceeded");
+    if (vm->run.top >= vm->run.stack_end) {
+        size_t end = step_above(stack_offset(vm, vm->run.top));
+
+        heap_charge(vm, end - stack_offset(vm, vm->run.stack_end));
+        move_stack_end(vm, end);
+    }
+    return is_tracing(vm);
+}
+
+void execution_trim(Vm *vm)
+{
+    size_t end = stack_offset(vm, vm->run.stack_end);
+    size_t kept = step_above(stack_offset(vm, vm->run.top) + VM_STACK_RESERVE);
+
+    if (kept >= end)
+        return;
+    os_discard((char *)vm->run.stack_base + kept, end - kept);
+    heap_refund(vm, end - kept);
+    move_stack_end(vm, kept);
+}
+
 void execution_end(Vm *vm)
 {
-    if (vm->run.stack_base)
-        os_release(vm->run.stack_base,
-                   (size_t)((char *)vm->run.stack_end - (char *)vm->run.stack_base) + VM_STACK_RESERVE);
-    vm->run.top = vm->run.stack_base = vm->run.stack_limit = vm->run.stack_end = NULL;
+    if (!vm->run.stack_base)
+        return;
+    if (vm->heap.collector)
+        heap_refund(vm, stack_offset(vm, vm->run.stack_end) - VM_STACK_STEP);
+    os_release(vm->run.stack_base, stack_offset(vm, vm->run.stack_ceiling) + VM_STACK_RESERVE);
+    vm->run.top = vm->run.stack_base = vm->run.stack_limit = vm->run.stack_end = vm->run.stack_ceiling = NULL;
 }
 
 /* ---- Tracing ---- */

@@ -104,10 +104,8 @@ ALWAYS_INLINE void link_from_c(Vm *vm, Generator *generator)
 {
     stack_check(vm);
     generator_frame(generator)->linkage = (Frame){.continuation = CONTINUE_RESUMER}.linkage;
-    if (!frame_has_room(vm)) {
-        frame_require_room(vm);
+    if (!frame_has_room(vm) && frame_require_room(vm))
         trace_prepare_resumption(vm, generator_frame(generator));
-    }
     generator_link(vm, generator, vm->run.frame);
 }
 

@@ -1,4 +1,5 @@
 /* _krait: private hooks into the VM, for Krait's own tests and tools. */
+#include "heap/quota.h"
 #include "interp/frame.h"
 #include "object/module.h"
 
@@ -8,7 +9,15 @@ static Value krait_verify(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
+static Value krait_fail_allocation(Vm *vm, Value self, const Arg *arg)
+{
+    return small_int((int64_t)heap_fail_allocation(vm, (size_t)MAX(arg[0].index, 0)));
+}
+
 static const Method krait_functions[] = {
+    {"fail_allocation(count: int, /)", krait_fail_allocation,
+     "Make the count'th allocation from now raise MemoryError, or none given 0. Return what was left of the last "
+     "count."},
     {"verify(code: code, /)", krait_verify, "Lower the code without running it, and raise if it is malformed."},
     {0},
 };

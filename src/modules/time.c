@@ -5,6 +5,7 @@
 #include "object/codec.h"
 #include "object/object.h"
 #include "object/struct_sequence.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -94,21 +95,19 @@ static Value time_get_clock_info(Vm *vm, Value module, const Arg *arg)
     raise_error(vm, EXC_ValueError, "unknown clock");
 }
 
-static ssize_t call_sleep(const Operands *call)
-{
-    struct timespec until = timespec_from_nanoseconds(call->number);
-
-    errno = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-    return errno ? -1 : 0;
-}
-
 static Value time_sleep(Vm *vm, Value module, const Arg *arg)
 {
     int64_t duration = to_nanoseconds(vm, arg[0].value);
 
     if (duration < 0)
         raise_error(vm, EXC_ValueError, "sleep length must be non-negative");
-    check_result(vm, BLOCKING(vm, call_sleep, .number = deadline_after(duration)));
+
+    /* Even a sleep of no time lets other threads run. */
+    int64_t deadline = deadline_after(duration);
+    vm_request_poll(vm, POLL_THREAD_SWITCH);
+    while (thread_wait(vm, &deadline, deadline))
+        continue;
+    vm_poll(vm);
     return NONE;
 }
 

@@ -51,6 +51,7 @@ typedef pthread_cond_t OsCondition;
 bool os_thread_start(OsThread *thread, void *(*run)(void *), void *data, size_t stack_size);
 void os_thread_join(OsThread thread);
 void os_thread_detach(OsThread thread);
+void os_thread_block_signals(void);
 uint64_t os_thread_id(void);        /* As threading.get_ident. */
 uint64_t os_thread_native_id(void); /* As the kernel numbers it. */
 

@@ -2,6 +2,7 @@
 #include "os/os.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 bool os_thread_start(OsThread *thread, void *(*run)(void *), void *data, size_t stack_size)
@@ -25,6 +26,14 @@ void os_thread_join(OsThread thread)
 void os_thread_detach(OsThread thread)
 {
     pthread_detach(thread);
+}
+
+void os_thread_block_signals(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
 }
 
 uint64_t os_thread_id(void)

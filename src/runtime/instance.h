@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/semaphore.h"
+#include "runtime/limits.h"
 #include "runtime/runtime.h"
 
 typedef struct RuntimeThread {
@@ -23,6 +24,25 @@ typedef struct RuntimeThread {
     Value task;
 } RuntimeThread;
 
+/* A thread that stops the VM at its deadline. It starts with the first time limit. */
+typedef struct Timer {
+    bool is_running, must_end;
+    int64_t deadline; /* or OS_NEVER */
+    OsThread thread;
+    OsMutex mutex;
+    OsCondition changed;
+} Timer;
+
+typedef struct Confinement {
+    size_t memory;
+    int depth;
+    Timer timer;
+    Refuel *refuel;
+    void *refuel_data;
+    Stop stop;         /* written atomically; the first reason stands */
+    bool is_unwinding; /* the stop has been raised */
+} Confinement;
+
 typedef struct Runtime {
     Vm vm;
     RuntimeThread first_thread;
@@ -30,6 +50,7 @@ typedef struct Runtime {
     bool has_threads;           /* until a second thread starts, the lock is never given up */
     bool is_finalizing;
     uint64_t wait_count;
+    Confinement limits;
 
     /* The VM's lock. It passes to the waiting threads in turn. */
     OsMutex mutex;
@@ -47,3 +68,7 @@ static inline Runtime *runtime_of(Vm *vm)
 /* Makes the calling thread the main one, holding the lock. */
 void threads_create(Vm *vm);
 void threads_destroy(Vm *vm);
+
+void limits_create(Vm *vm);
+void limits_destroy(Vm *vm);
+void limits_after_fork(Vm *vm);

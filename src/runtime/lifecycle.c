@@ -49,6 +49,7 @@ static void start(Vm *vm, void *unused)
 {
     types_create(vm);
     exceptions_create(vm);
+    limits_create(vm);
     vm->roots.modules = dict_new(vm);
     if (vm->config->bare) {
         vm->roots.builtins = dict_new(vm);
@@ -160,6 +161,7 @@ bool vm_is_finalizing(Vm *vm)
 void vm_destroy(Vm *vm)
 {
     signals_destroy(vm);
+    limits_destroy(vm);
 
     /* A daemon thread may be inside a system call that writes to the heap, so its VM must stay. */
     if (vm->threads->next || runtime_of(vm)->first_in_line)

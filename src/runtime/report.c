@@ -100,6 +100,15 @@ static void add_traceback(Vm *vm, Builder *builder, Traceback *traceback)
     add_repeats(vm, builder, repeats);
 }
 
+Str *traceback_report(Vm *vm, Traceback *traceback)
+{
+    Builder builder;
+
+    builder_start(&builder);
+    add_traceback(vm, &builder, traceback);
+    return builder_to_str(vm, &builder);
+}
+
 /* convert(value) for str or repr, or `otherwise` if that fails. */
 static Str *safe_text(Vm *vm, const char *convert, Value value, const char *otherwise)
 {
@@ -165,7 +174,7 @@ void display_exception(Vm *vm, Value exception)
 {
     Value stream = sys_get(vm, NAME("stderr"));
 
-    if (stream == NONE)
+    if (stream == NONE || vm_is_stopped(vm))
         return;
     sys_flush(vm, NAME("stdout"));
     if ((!stream || !is_exception(exception) || protect(vm, display_by_library, exception)) &&
@@ -286,9 +295,9 @@ static void deliver_to_hook(Vm *vm, void *data)
 void report_unraisable(Vm *vm, Value exception, const char *message, Value object)
 {
     Unraisable unraisable = {exception, message, object};
-    Value failure = protect(vm, deliver_to_hook, &unraisable);
+    Value failure = vm_is_stopped(vm) ? EMPTY : protect(vm, deliver_to_hook, &unraisable);
 
-    if (failure)
+    if (failure && !vm_is_stopped(vm))
         protect(vm, deliver_unraisable,
                 &(Unraisable){failure, "Exception ignored in sys.unraisablehook", unraisable.hook});
 }

@@ -18,5 +18,8 @@ Str *report_source_line(Vm *vm, Str *filename, int64_t number);
 /* An exception with its traceback and chain as plain text, without carets. May raise. */
 Str *exception_report(Vm *vm, Value exception);
 
+/* The traceback alone. May raise. */
+Str *traceback_report(Vm *vm, Traceback *traceback);
+
 /* sys.__unraisablehook__. May raise. */
 Value default_unraisable_hook(Vm *vm, Value self, const Arg *arg);

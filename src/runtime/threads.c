@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "heap/interrupt.h"
 #include "interp/frame.h"
 #include "object/object.h"
 #include "runtime/import.h"
@@ -23,7 +24,8 @@ enum {
      * recursion is caught early, and yet a raised limit can be used. */
     STACK_ALLOWANCE = 4 << 20,
     STACK_PER_FRAME = 4 << 10,
-    STACK_MARGIN = 256 << 10, /* for the work between two checks, and for raising */
+    STACK_SHARE_OF_MEMORY = 8, /* under a memory limit, an eighth of it */
+    STACK_MARGIN = 256 << 10,  /* for the work between two checks, and for raising */
 };
 
 typedef struct ThreadsState {
@@ -138,8 +140,9 @@ void vm_blocking(Vm *vm, void (*work)(void *data), void *data)
 
 void vm_handle_poll(Vm *vm)
 {
-    uint32_t reasons = __atomic_exchange_n(&vm->poll, 0, __ATOMIC_ACQUIRE);
+    limits_enforce(vm);
 
+    uint32_t reasons = __atomic_fetch_and(&vm->poll, POLL_STOP | POLL_METERED, __ATOMIC_ACQUIRE);
     if (reasons & POLL_FINALIZERS)
         gc_run_finalizers(vm);
 
@@ -149,6 +152,8 @@ void vm_handle_poll(Vm *vm)
         run_unlocked(vm, NULL, NULL);
     if (reasons & POLL_SIGNAL && thread_is_main(vm))
         signals_run_handlers(vm);
+    if (vm_is_stopped(vm))
+        raise_stop(vm);
 }
 
 int64_t threads_switch_interval(Vm *vm)
@@ -183,6 +188,8 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline)
 {
     RuntimeThread *thread = current_thread(vm);
 
+    if (vm_is_stopped(vm))
+        raise_stop(vm);
     if (deadline != OS_NEVER && os_monotonic_time() >= deadline)
         return false;
     thread->waiting_for = key;
@@ -192,6 +199,8 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline)
     /* A handler may raise, so a thread that was woken passes that on rather than lose it. */
     bool was_woken = !thread->waiting_for;
     thread->waiting_for = NULL;
+    if (vm_is_stopped(vm))
+        raise_stop(vm);
     if (thread_is_main(vm) && signals_pending(vm)) {
         if (was_woken)
             thread_wake(vm, key);
@@ -222,12 +231,17 @@ static char *c_stack_limit(const RuntimeThread *thread, int recursion_limit)
 {
     size_t size = (size_t)(thread->stack.high - thread->stack.low);
     size_t wanted = STACK_ALLOWANCE + (size_t)recursion_limit * STACK_PER_FRAME;
+    size_t memory = runtime_of(thread->vm)->limits.memory;
 
+    if (memory)
+        wanted = MIN(wanted, MAX(memory / STACK_SHARE_OF_MEMORY, (size_t)STACK_ALLOWANCE / 2));
     return thread->stack.high - MIN(wanted, size - MIN(size / 2, STACK_MARGIN));
 }
 
 void vm_set_recursion_limit(Vm *vm, int limit)
 {
+    if (runtime_of(vm)->limits.depth)
+        limit = MIN(limit, runtime_of(vm)->limits.depth);
     for (Thread *thread = vm->threads; thread; thread = thread->next) {
         Execution *run = thread == vm->thread ? &vm->run : &thread->parked;
 
@@ -373,6 +387,7 @@ void threads_after_fork(Vm *vm)
     vm->thread->next = NULL;
     threads_state(vm)->fork_count++;
     signals_after_fork(vm);
+    limits_after_fork(vm);
 }
 
 unsigned threads_fork_count(Vm *vm)

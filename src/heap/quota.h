@@ -1,0 +1,21 @@
+/* The memory limit, and how memory outside the heap counts against it. */
+#pragma once
+
+#include "heap/heap.h"
+
+/* 0 lifts it. */
+void heap_set_limit(Vm *vm, size_t bytes);
+
+/* The bytes that count against the limit, garbage included. */
+size_t heap_memory_used(Vm *vm);
+
+/* Counts memory that is about to be taken outside the heap. May collect, and raises MemoryError if there is no room. */
+void heap_charge(Vm *vm, size_t size);
+void heap_refund(Vm *vm, size_t size);
+
+/* For tests of the paths that run out of memory: the count'th allocation from now raises MemoryError, or none given 0.
+ * Gives what was left of the previous count. */
+size_t heap_fail_allocation(Vm *vm, size_t count);
+
+/* Supplied by the interpreter: gives back what a deep recursion took of the running thread's VM stack. */
+void execution_trim(Vm *vm);

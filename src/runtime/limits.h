@@ -1,0 +1,46 @@
+/* The limits of one VM: memory, wall time, fuel and call depth, and stopping it from another thread.
+ *
+ * Running out of memory or depth is an ordinary exception. The other three stop the VM: the next safe point raises an
+ * exception that no handler sees, and so does every safe point after it, until limits_clear_stop. */
+#pragma once
+
+#include "heap/error.h"
+
+/* Zero means no limit. */
+typedef struct Limits {
+    size_t memory; /* bytes */
+    int64_t time;  /* nanoseconds */
+    int64_t fuel;  /* a unit is a call, a taken jump, or a step of a loop, in Python or in native code */
+    int depth;     /* frames, whatever sys.setrecursionlimit says */
+} Limits;
+
+typedef enum Stop { STOP_NONE, STOP_TIME, STOP_FUEL, STOP_INTERRUPT, STOP_MEMORY } Stop;
+
+/* None of these raises, so they need no protect(). Each replaces the limit of its kind, and zero lifts it. */
+void limits_set_memory(Vm *vm, size_t bytes);
+bool limits_set_time(Vm *vm, int64_t nanoseconds); /* from now; false if the timer's thread could not start */
+void limits_set_fuel(Vm *vm, int64_t fuel);
+void limits_set_depth(Vm *vm, int depth);
+bool limits_set(Vm *vm, const Limits *limits);
+
+/* What is left of each: never negative, and zero if there is no limit. */
+int64_t limits_time_left(Vm *vm);
+int64_t limits_fuel_left(Vm *vm);
+
+/* Called at the safe point where the fuel runs out. It may switch stacks, or raise. Unless it has called
+ * limits_set_fuel by the time it returns, the VM stops. */
+typedef void Refuel(Vm *vm, void *data);
+void limits_on_empty(Vm *vm, Refuel *refuel, void *data);
+
+/* Stops the VM, and wakes it if it sleeps. Any thread may call this, and so may a signal handler. */
+void limits_interrupt(Vm *vm);
+
+/* The limit that ended a run, given the exception that came out of it or EMPTY. STOP_MEMORY is a MemoryError that
+ * nothing caught, under a memory limit. Ask even if the run returned: a stop can come in a finalizer. */
+Stop limits_outcome(Vm *vm, Value error);
+
+/* "time limit exceeded" and the like. */
+const char *stop_message(Stop stop);
+
+/* Lets a stopped VM run again. The `finally` blocks that the stop passed have not run, and never will. */
+void limits_clear_stop(Vm *vm);
