@@ -76,6 +76,10 @@ ALWAYS_INLINE const char *take_text(const char *at, const char *end, const char 
 
 static const char *step_back(const Matcher *matcher, const char *at, size_t count)
 {
+    if (count > (size_t)(at - matcher->subject.data))
+        return NULL;
+    if (!matcher->subject.wide)
+        return at - count;
     for (; count && at > matcher->subject.data; count--)
         text_previous(&matcher->subject, &at);
     return count ? NULL : at;
