@@ -6,10 +6,12 @@
 
 #include "base/utf8.h"
 #include "bytecode/marshal_format.h"
+#include "object/arithmetic.h"
 #include "object/buffer.h"
 #include "object/builder.h"
 #include "object/bytes.h"
 #include "object/codec.h"
+#include "object/dialect.h"
 #include "object/object.h"
 #include "object/set.h"
 #include "object/slice.h"
@@ -147,7 +149,7 @@ static Value read_long(Reader *reader)
     }
     bytes[size++] = (uint8_t)pending;
     Value magnitude = int_from_bytes(reader->vm, bytes, size, true, false);
-    return signed_count < 0 ? unary_op(reader->vm, UNARY_NEGATIVE, magnitude) : magnitude;
+    return signed_count < 0 ? int_negate(reader->vm, magnitude) : magnitude;
 }
 
 static double read_double(Reader *reader, bool as_text)
@@ -187,6 +189,29 @@ static Value read_bytes(Reader *reader)
 {
     size_t size = read_size(reader, "bytes object");
     return to_value(bytes_new(reader->vm, take(reader, size), size));
+}
+
+/* In a VM that speaks 2.7, its strs, unicodes, ints and longs keep their types. */
+static Value read_for_dialect(Reader *reader, int tag)
+{
+    Vm *vm = reader->vm;
+
+    if (tag == TAG_INT64)
+        return vm->dialect->int_new(vm, (int64_t)read_uint64(reader));
+    if (tag == TAG_LONG)
+        return vm->dialect->long_new(vm, read_long(reader));
+    if (tag == TAG_STR)
+        return vm->dialect->unicode_new(vm, as_str(read_str(reader, tag)));
+    if (tag != TAG_BYTES && tag != TAG_INTERNED)
+        return EMPTY;
+
+    size_t size = read_size(reader, "string");
+    Value string = vm->dialect->str_new(vm, take(reader, size), size);
+    if (tag == TAG_INTERNED) {
+        string = is_str(string) ? to_value(str_intern(vm, as_str(string))) : string;
+        vector_push(vm, &reader->interned, string);
+    }
+    return string;
 }
 
 static Value read_interned_bytes(Reader *reader)
@@ -358,6 +383,19 @@ static Tuple *read_names(Reader *reader)
     return names;
 }
 
+static Bytes *read_older_bytes(Reader *reader)
+{
+    if (!reader->vm->dialect)
+        return read_part(reader, KIND_BYTES);
+
+    Value part = read_required(reader, "code");
+    if (is_exact_str(part))
+        return bytes_new(reader->vm, as_str(part)->data, as_str(part)->size);
+    if (!is_bytes(part))
+        raise_bad_data(reader, "part of a code object has the wrong type");
+    return as_bytes(part);
+}
+
 /* Before 3.11. */
 static void read_older_parts(Reader *reader, Code *parts)
 {
@@ -369,7 +407,7 @@ static void read_older_parts(Reader *reader, Code *parts)
     read_int32(reader); /* co_nlocals, which co_varnames gives */
     parts->stack_size = read_int32(reader);
     parts->flags = read_int32(reader);
-    gc_set(vm, parts, bytecode, (Bytes *)read_part(reader, KIND_BYTES));
+    gc_set(vm, parts, bytecode, read_older_bytes(reader));
     gc_set(vm, parts, constants, (Tuple *)read_part(reader, KIND_TUPLE));
     gc_set(vm, parts, names, read_names(reader));
 
@@ -379,7 +417,7 @@ static void read_older_parts(Reader *reader, Code *parts)
     gc_set(vm, parts, name, as_name(reader, read_required(reader, "code")));
     gc_set(vm, parts, qualified_name, parts->name);
     parts->first_line = read_int32(reader);
-    gc_set(vm, parts, line_table, (Bytes *)read_part(reader, KIND_BYTES));
+    gc_set(vm, parts, line_table, read_older_bytes(reader));
     gc_set(vm, parts, exception_table, bytes_new(vm, NULL, 0));
 }
 
@@ -442,7 +480,10 @@ static Value read_in_other_version(Reader *reader)
 static Value read_tagged(Reader *reader, int tag, ptrdiff_t reference)
 {
     Vm *vm = reader->vm;
+    Value value = vm->dialect ? read_for_dialect(reader, tag) : EMPTY;
 
+    if (value)
+        return value;
     switch (tag) {
     case TAG_INT32:
         return small_int(read_int32(reader));

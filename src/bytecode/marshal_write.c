@@ -4,10 +4,12 @@
 #include "base/float_text.h"
 #include "bytecode/marshal_format.h"
 #include "bytecode/numbering.h"
+#include "object/arithmetic.h"
 #include "object/buffer.h"
 #include "object/builder.h"
 #include "object/bytes.h"
 #include "object/codec.h"
+#include "object/dialect.h"
 #include "object/object.h"
 #include "object/set.h"
 #include "object/slice.h"
@@ -68,19 +70,14 @@ static void write_data(Writer *writer, int tag, const char *data, size_t size)
     builder_add(writer->vm, &writer->out, data, size);
 }
 
-static void write_int(Writer *writer, Value number)
+static void write_long(Writer *writer, Value number)
 {
-    if (is_small_int(number) && as_small_int(number) == (int32_t)as_small_int(number)) {
-        write_byte(writer, TAG_INT32);
-        write_int32(writer, as_small_int(number));
-        return;
-    }
     size_t bits = int_bit_length(number), count = (bits + LONG_DIGIT_BITS - 1) / LONG_DIGIT_BITS, size = bits / 8 + 4;
     uint8_t *bytes = heap_payload(writer->vm, size);
 
     if (count > INT32_MAX)
         raise_unmarshallable(writer);
-    int_to_bytes(unary_op(writer->vm, UNARY_ABSOLUTE, number), bytes, size, true, false);
+    int_to_bytes(int_absolute(writer->vm, number), bytes, size, true, false);
     write_byte(writer, TAG_LONG);
     write_int32(writer, (int64_t)count * int_sign(number));
     for (size_t bit = 0; bit < bits; bit += LONG_DIGIT_BITS) {
@@ -89,6 +86,16 @@ static void write_int(Writer *writer, Value number)
 
         write_byte(writer, digit);
         write_byte(writer, digit >> 8 & 0x7f);
+    }
+}
+
+static void write_int(Writer *writer, Value number)
+{
+    if (is_small_int(number) && as_small_int(number) == (int32_t)as_small_int(number)) {
+        write_byte(writer, TAG_INT32);
+        write_int32(writer, as_small_int(number));
+    } else {
+        write_long(writer, number);
     }
 }
 
@@ -268,8 +275,35 @@ static void write_slice(Writer *writer, const Slice *slice)
     write_value(writer, slice->step);
 }
 
+/* In a VM that speaks 2.7, its strs, unicodes, ints and longs keep their types. False for other values. */
+static bool write_for_dialect(Writer *writer, Value value)
+{
+    Vm *vm = writer->vm;
+    int64_t number;
+
+    if (is_str(value)) {
+        const Str *str = as_str(value);
+        int tag = !is_exact_str(value)                           ? TAG_STR
+                  : str->flags & STR_INTERNED && writer->version ? TAG_INTERNED
+                                                                 : TAG_BYTES;
+        write_data(writer, tag, str->data, str->size);
+    } else if (!is_int(value)) {
+        return false;
+    } else if (vm->dialect->is_long(vm, value) || !int_to_int64(value, &number)) {
+        write_long(writer, value);
+    } else {
+        write_byte(writer, number == (int32_t)number ? TAG_INT32 : TAG_INT64);
+        write_int32(writer, (uint32_t)number);
+        if (number != (int32_t)number)
+            write_int32(writer, number >> 32);
+    }
+    return true;
+}
+
 static void write_contents(Writer *writer, Value value)
 {
+    if (writer->vm->dialect && write_for_dialect(writer, value))
+        return;
     if (is_exact_int(value)) {
         write_int(writer, value);
     } else if (is_exact_float(value)) {

@@ -7,6 +7,7 @@
 
 #include "object/module.h"
 #include "object/shape.h"
+#include "object/type/slots.h"
 
 typedef enum RuleKind {
     RULE_GENERIC,
@@ -97,10 +98,11 @@ static Rule read_rule(Vm *vm, const Shape *shape, Str *name)
 {
     Type *type = shape->type;
     bool has_fallback = type->slots.get_attr != object_get_attr;
-    Str *hook = NAME("__getattribute__");
+    Str *hook_name = NAME("__getattribute__");
+    Value hook = has_fallback ? type_lookup(vm, type, hook_name) : EMPTY;
 
     if (has_fallback &&
-        (!(type->flags & TYPE_IS_CLASS) || type_lookup(vm, type, hook) != type_lookup(vm, CORE_TYPE(vm, OBJECT), hook)))
+        (!(type->flags & TYPE_IS_CLASS) || (hook && hook != type_lookup(vm, CORE_TYPE(vm, OBJECT), hook_name))))
         return (Rule){0};
 
     Field *slot = type_lookup_slot(vm, type, name);
@@ -121,12 +123,14 @@ static Rule read_rule(Vm *vm, const Shape *shape, Str *name)
 /* RULE_ADD here has no shape yet: the first store finds it. */
 static Rule write_rule(Vm *vm, const Shape *shape, Str *name)
 {
-    if (shape->type->slots.set_attr != object_set_attr)
+    bool is_standard = shape->type->slots.set_attr == object_set_attr;
+
+    if (!is_standard && (!(shape->type->flags & TYPE_STORES_PLAINLY) || is_dunder(name)))
         return (Rule){0};
 
     Value found = type_lookup(vm, shape->type, name);
     if (found && type_of(vm, found)->slots.descriptor_set)
-        return data_descriptor_rule(vm, shape, found, MEMBER_WRITABLE);
+        return is_standard ? data_descriptor_rule(vm, shape, found, MEMBER_WRITABLE) : (Rule){0};
     if (!has_slots(shape))
         return (Rule){0};
 
@@ -211,7 +215,8 @@ static AttributeEntry type_entry(Vm *vm, Type *type, Str *name, bool may_bind)
         return (AttributeEntry){0};
 
     const Type *kind = type_of(vm, *slot);
-    if (!kind->slots.descriptor_get || is_exact_function(*slot) || has_exact_kind(*slot, KIND_NATIVE_METHOD))
+    if (!kind->slots.descriptor_get || kind->slots.descriptor_get == function_spec.slots.descriptor_get ||
+        has_exact_kind(*slot, KIND_NATIVE_METHOD))
         return (AttributeEntry){.offset = class_value_flags(vm, *slot), .slot = slot};
 
     bool binds = kind == type_from_spec(vm, &class_method_spec);

@@ -49,7 +49,8 @@ Value operate(Vm *vm, int argument, Value left, Value right)
     bool in_place = argument >= BINARY_IN_PLACE;
     BinaryOp op = argument - in_place * BINARY_IN_PLACE;
 
-    if (is_exact_int(left) && is_exact_int(right) && operators[op].on_ints)
+    if (is_exact_int(left) && is_exact_int(right) && operators[op].on_ints &&
+        !vm->dialect) /* which may have long too */
         return operators[op].on_ints(vm, left, right);
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right))
         return to_value((in_place ? str_append : str_concat)(vm, as_str(left), as_str(right)));

@@ -1,12 +1,15 @@
 /* Getting and setting attributes: the operations, and the rules that `object` gives every type by default. */
+#include "object/dialect.h"
 #include "object/module.h"
 #include "object/type/slots.h"
 
 Str *attribute_name(Vm *vm, Value name)
 {
-    if (!is_str(name))
+    Str *text = str_or_null(vm, name);
+
+    if (!text)
         raise_error(vm, EXC_TypeError, "attribute name must be string, not '%T'", name);
-    return as_str(name)->flags & STR_INTERNED ? as_str(name) : str_intern(vm, as_str(name));
+    return text->flags & STR_INTERNED ? text : str_intern(vm, text);
 }
 
 void raise_attribute_error(Vm *vm, Value object, Str *name, Str *message)

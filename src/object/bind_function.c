@@ -2,6 +2,7 @@
 #include "bytecode/code.h"
 #include "object/builder.h"
 #include "object/descriptor.h"
+#include "object/dialect.h"
 #include "object/signature.h"
 
 /* ---- "Did you mean", by the measure that the traceback module uses ---- */
@@ -78,6 +79,8 @@ static NORETURN void raise_too_many(Vm *vm, const Function *function, const Code
     Str *takes = defaults ? str_format(vm, "from %td to %zu positional arguments", (ptrdiff_t)(most - defaults), most)
                           : str_format(vm, "%zu positional argument%s", most, plural(most));
 
+    if (vm->dialect)
+        vm->dialect->refuse_call(vm, function, code, given, true);
     for (int i = 0; i < code->keyword_only_count; i++)
         keywords += locals[code->argument_count + i] != EMPTY;
 
@@ -99,6 +102,8 @@ static void require_filled(Vm *vm, const Function *function, const Code *code, c
         count += !locals[i];
     if (LIKELY(!count))
         return;
+    if (vm->dialect)
+        vm->dialect->refuse_call(vm, function, code, end - count, false);
     builder_start(&names);
     for (size_t i = start; i < end; i++) {
         if (locals[i])

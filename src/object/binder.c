@@ -3,7 +3,9 @@
  * CPython words its complaints differently for functions of no argument, of one, of positional ones only and of any;
  * the form of the signature picks the same wording here. */
 #include "object/buffer.h"
+#include "object/bytes.h"
 #include "object/descriptor.h"
+#include "object/dialect.h"
 #include "object/set.h"
 #include "object/signature.h"
 
@@ -193,11 +195,18 @@ static NOINLINE Arg convert_slowly(Vm *vm, Binding *binding, size_t index, Value
     case CONVERT_WRITABLE:
         return (Arg){.span = convert_writable(vm, binding, index, value)};
     case CONVERT_TEXT:
-        if (is_str(value))
-            return (Arg){.text = str_text(vm, as_str(value))};
+        if (str_or_null(vm, value))
+            return (Arg){.text = str_text(vm, str_or_null(vm, value))};
+        break;
+    case CONVERT_KIND:
+        if (parameter->kind == KIND_STR && str_or_null(vm, value))
+            return (Arg){.str = str_or_null(vm, value)};
+        if (parameter->kind == KIND_BYTES && type_of(vm, value) == CORE_TYPE(vm, BYTES)) { /* in a dialect's layout */
+            Span span = buffer_span(vm, value);
+            return (Arg){.bytes = bytes_new(vm, span.data, span.size)};
+        }
         break;
     case CONVERT_NOTHING:
-    case CONVERT_KIND:
         break;
     }
     raise_wrong_type(vm, binding, index, vm->roots.types[parameter->kind]->spec->name, value);

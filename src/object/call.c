@@ -1,4 +1,5 @@
 /* Calling any value from C. */
+#include "object/dialect.h"
 #include "object/type/slots.h"
 
 enum { STACK_ARGUMENTS = 8 };
@@ -60,9 +61,10 @@ Value call_with_dict(Vm *vm, Value callable, const Value *positional, size_t cou
     for (size_t i = 0; i < count; i++)
         values[i] = positional[i];
     for (size_t i = 0; dict_next(keywords, &position, &key, &values[count + i]); i++) {
-        if (!is_str(key))
+        Str *name = str_or_null(vm, key);
+        if (!name)
             raise_error(vm, EXC_TypeError, "keywords must be strings");
-        tuple_set(vm, names, i, key);
+        tuple_set(vm, names, i, to_value(name));
     }
     return call(vm, callable, &(Args){values, count, names});
 }

@@ -1,4 +1,5 @@
 /* Arithmetic, comparison, truth and hashing of any value, by its type's slots. */
+#include "object/dialect.h"
 #include "object/type/slots.h"
 
 static const char *const binary_symbols[BINARY_COUNT] = {
@@ -139,6 +140,8 @@ Value compare_op(Vm *vm, CompareOp op, Value left, Value right)
         result = right_type->slots.compare(vm, right, left, mirrored[op]);
     if (result != NOT_IMPLEMENTED)
         return result;
+    if (UNLIKELY(vm->dialect))
+        return vm->dialect->compare(vm, op, left, right);
     if (op != COMPARE_EQ && op != COMPARE_NE)
         raise_error(vm, EXC_TypeError, "'%s' not supported between instances of '%T' and '%T'", symbols[op], left,
                     right);

@@ -2,6 +2,7 @@
 #include "heap/interrupt.h"
 #include "object/builder.h"
 #include "object/descriptor.h"
+#include "object/dialect.h"
 #include "object/iterators.h"
 #include "object/typing.h"
 
@@ -9,9 +10,11 @@
 
 static Str *require_text(Vm *vm, Value result, const char *method)
 {
-    if (UNLIKELY(!is_str(result)))
+    Str *text = str_or_null(vm, result);
+
+    if (UNLIKELY(!text))
         raise_error(vm, EXC_TypeError, "%s returned non-string (type %T)", method, result);
-    return as_str(result);
+    return text;
 }
 
 Str *value_repr(Vm *vm, Value value)

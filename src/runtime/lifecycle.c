@@ -6,6 +6,7 @@
 #include "interp/frame.h"
 #include "modules/io/io.h"
 #include "object/codec.h"
+#include "object/dialect.h"
 #include "runtime/import.h"
 #include "runtime/instance.h"
 #include "runtime/report.h"
@@ -48,11 +49,17 @@ static void open_standard_streams(Vm *vm)
 static void start(Vm *vm, void *unused)
 {
     types_create(vm);
+    if (vm->dialect)
+        vm->dialect->adapt_core_types(vm);
     exceptions_create(vm);
     limits_create(vm);
     vm->roots.modules = dict_new(vm);
     if (vm->config->bare) {
         vm->roots.builtins = dict_new(vm);
+        return;
+    }
+    if (vm->dialect) {
+        vm->dialect->start(vm);
         return;
     }
     import_create(vm);
@@ -77,6 +84,7 @@ Vm *vm_create(const Config *config)
     if (runtime) {
         vm->config = config;
         vm->host = config->host;
+        vm->dialect = config->dialect;
         vm->max_str_digits = config->has_max_str_digits ? config->max_str_digits : DEFAULT_MAX_STR_DIGITS;
         choose_hash_key(vm);
         threads_create(vm);
@@ -145,7 +153,8 @@ bool vm_shut_down(Vm *vm)
 
     run_ignoring_errors(vm, run_exit_step, &(ExitStep){"threading", "_shutdown"},
                         "Exception ignored on threading shutdown");
-    run_ignoring_errors(vm, run_exit_step, &(ExitStep){"atexit", "_run_exitfuncs"}, "Exception ignored at exit");
+    run_ignoring_errors(vm, vm->dialect ? vm->dialect->exit : run_exit_step, &(ExitStep){"atexit", "_run_exitfuncs"},
+                        "Exception ignored at exit");
     runtime_of(vm)->is_finalizing = true;
     protect(vm, flush_standard_streams, &flushed);
     run_ignoring_errors(vm, finalize_objects, NULL, "Exception ignored at exit");

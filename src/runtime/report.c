@@ -7,6 +7,7 @@
 #include "bytecode/code.h"
 #include "object/builder.h"
 #include "object/codec.h"
+#include "object/dialect.h"
 #include "object/struct_sequence.h"
 #include "runtime/import.h"
 #include "runtime/runtime.h"
@@ -209,6 +210,9 @@ static void call_except_hook(Vm *vm, void *data)
 
 Value report_uncaught(Vm *vm, Value exception)
 {
+    if (vm->dialect)
+        return vm->dialect->report_uncaught(vm, exception);
+
     Value failure = protect(vm, call_except_hook, exception);
 
     if (!failure || exception_is(vm, failure, EXC_SystemExit))
@@ -294,6 +298,11 @@ static void deliver_to_hook(Vm *vm, void *data)
 
 void report_unraisable(Vm *vm, Value exception, const char *message, Value object)
 {
+    if (vm->dialect) {
+        vm->dialect->report_unraisable(vm, exception, object);
+        return;
+    }
+
     Unraisable unraisable = {exception, message, object};
     Value failure = vm_is_stopped(vm) ? EMPTY : protect(vm, deliver_to_hook, &unraisable);
 

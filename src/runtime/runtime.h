@@ -17,6 +17,7 @@ typedef struct Words {
 /* A config with only its host set makes an ordinary VM. It, and all that it points to, must outlive the VM. */
 typedef struct Config {
     const Host *host;
+    const struct Dialect *dialect; /* NULL for Python 3 */
     bool bare;     /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
     OsStack stack; /* the calling thread's C stack; if zero, the system is asked */
     const char *executable; /* sys.executable; if NULL, the system is asked */

@@ -1,6 +1,7 @@
 #include "runtime/warnings.h"
 
 #include "interp/frame.h"
+#include "object/dialect.h"
 #include "runtime/import.h"
 #include "runtime/report.h"
 #include "runtime/sys.h"
@@ -248,12 +249,18 @@ void warn(Vm *vm, ExceptionId category, int level, const char *format, ...)
     va_start(arguments, format);
     Warning warning = {to_value(str_format_list(vm, format, arguments)), to_value(exception_type(vm, category))};
     va_end(arguments);
+    if (vm->dialect) {
+        vm->dialect->warn(vm, category, as_str(warning.message), NULL, level);
+        return;
+    }
     warning_blame(vm, &warning, level, NULL);
     warning_issue(vm, warning);
 }
 
 void warn_at(Vm *vm, ExceptionId category, Str *message, Str *filename, int line)
 {
-    if (vm->roots.sys)
+    if (vm->roots.sys && vm->dialect)
+        vm->dialect->warn(vm, category, message, filename, line);
+    else if (vm->roots.sys)
         warning_issue(vm, (Warning){to_value(message), to_value(exception_type(vm, category)), filename, line});
 }

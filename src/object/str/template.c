@@ -11,6 +11,7 @@ typedef struct Filler {
     Value mapping;
     Numbering numbering;
     size_t next_number;
+    FieldRenderer *render; /* or NULL */
 } Filler;
 
 /* A field's spec may have fields, but theirs may not. */
@@ -220,11 +221,14 @@ static Str *fill(Vm *vm, Filler *filler, Excerpt template, int nesting)
         builder_add(vm, &builder, part.literal.start, (size_t)(part.literal.end - part.literal.start));
         if (!part.has_field)
             continue;
-        Value value = convert(vm, field_value(vm, filler, part.name), part.conversion);
+        Value value = convert(vm, field_value(vm, filler, part.name), filler->render ? 0 : part.conversion);
         Str *spec = NULL;
         if (part.spec.start != part.spec.end)
             spec = part.spec_has_fields ? fill(vm, filler, part.spec, nesting + 1) : excerpt_to_str(vm, part.spec);
-        builder_add_str(vm, &builder, !spec && is_exact_str(value) ? as_str(value) : value_format(vm, value, spec));
+        if (filler->render)
+            builder_add_str(vm, &builder, filler->render(vm, value, part.conversion, spec));
+        else
+            builder_add_str(vm, &builder, !spec && is_exact_str(value) ? as_str(value) : value_format(vm, value, spec));
     }
     return builder_to_str(vm, &builder);
 }
@@ -232,6 +236,11 @@ static Str *fill(Vm *vm, Filler *filler, Excerpt template, int nesting)
 static Value fill_template(Vm *vm, Str *template, Filler filler)
 {
     return to_value(fill(vm, &filler, (Excerpt){template->data, template->data + template->size}, 0));
+}
+
+Str *template_fill_with(Vm *vm, Str *template, const Args *args, FieldRenderer *render)
+{
+    return as_str(fill_template(vm, template, (Filler){.args = args, .render = render}));
 }
 
 Value template_format(Vm *vm, Value self, const Arg *arg)

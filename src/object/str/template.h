@@ -29,4 +29,8 @@ Value field_name_next(Vm *vm, Excerpt *rest, bool *is_attribute);
 
 Str *excerpt_to_str(Vm *vm, Excerpt excerpt);
 
+/* str.format for a dialect, which turns each field's value into text in its own way. The spec may be NULL. */
+typedef Str *FieldRenderer(Vm *vm, Value value, uint32_t conversion, Str *spec);
+Str *template_fill_with(Vm *vm, Str *template, const Args *args, FieldRenderer *render);
+
 NativeFunction template_format, template_format_map;

@@ -5,6 +5,7 @@
 #include "base/float_text.h"
 #include "object/buffer.h"
 #include "object/format_spec.h"
+#include "object/text/percent.h"
 #include "object/text/text.h"
 
 typedef struct Formatter {
@@ -12,8 +13,9 @@ typedef struct Formatter {
     const char *at;
     const Value *arguments; /* those not yet used */
     size_t remaining;
-    Value mapping; /* or EMPTY */
-    Value keyed;   /* the value of the last %(key) */
+    Value mapping;     /* or EMPTY */
+    Value keyed;       /* the value of the last %(key) */
+    PercentHook *hook; /* or NULL */
     Builder out;
 } Formatter;
 
@@ -51,7 +53,7 @@ static void read_key(Vm *vm, Formatter *formatter)
     }
     size_t size = (size_t)(formatter->at - 1 - start);
     Value key = is_for_str(formatter) ? to_value(str_from_utf8(vm, start, size)) : to_value(bytes_new(vm, start, size));
-    formatter->keyed = get_item(vm, formatter->mapping, key);
+    formatter->keyed = get_item(vm, formatter->mapping, formatter->hook ? formatter->hook(vm, NULL, key) : key);
     formatter->arguments = &formatter->keyed;
     formatter->remaining = 1;
 }
@@ -234,12 +236,15 @@ static NORETURN void raise_unsupported(Vm *vm, const Formatter *formatter, uint3
                 type, (format->wide ? utf8_count(format->data, offset) : offset) - 1);
 }
 
-static void add_directive(Vm *vm, Formatter *formatter)
+/* False if the hook gave up. */
+static bool add_directive(Vm *vm, Formatter *formatter)
 {
     FormatSpec spec = read_directive(vm, formatter);
     Value value = next_argument(vm, formatter);
     bool for_str = is_for_str(formatter);
 
+    if (formatter->hook && !(value = formatter->hook(vm, &spec, value)))
+        return false;
     switch (spec.type) {
     case 'b':
         if (for_str)
@@ -272,6 +277,7 @@ static void add_directive(Vm *vm, Formatter *formatter)
     default:
         raise_unsupported(vm, formatter, spec.type);
     }
+    return true;
 }
 
 static bool serves_as_mapping(Vm *vm, Value format, Value operand)
@@ -288,7 +294,7 @@ ALWAYS_INLINE bool add_simple_directive(Vm *vm, Formatter *formatter)
 
     if (type == '%') {
         builder_add_byte(vm, &formatter->out, '%');
-    } else if (type == 's' && is_for_str(formatter)) {
+    } else if (type == 's' && is_for_str(formatter) && !formatter->hook) {
         Value value = next_argument(vm, formatter);
         builder_add_str(vm, &formatter->out, is_exact_str(value) ? as_str(value) : value_str(vm, value));
     } else if (type == 'd' && formatter->remaining && is_small_int(*formatter->arguments)) {
@@ -300,11 +306,12 @@ ALWAYS_INLINE bool add_simple_directive(Vm *vm, Formatter *formatter)
     return true;
 }
 
-Value text_remainder(Vm *vm, Value format, Value operand)
+Value text_remainder_with(Vm *vm, Value format, Value operand, PercentHook *hook)
 {
     Formatter formatter;
 
     formatter.format = text_of(format);
+    formatter.hook = hook;
     formatter.at = formatter.format.data;
     formatter.arguments = is_tuple(operand) ? as_tuple(operand)->items : &operand;
     formatter.remaining = is_tuple(operand) ? as_tuple(operand)->len : 1;
@@ -317,11 +324,16 @@ Value text_remainder(Vm *vm, Value format, Value operand)
         if (!percent)
             break;
         formatter.at = percent + 1;
-        if (!add_simple_directive(vm, &formatter))
-            add_directive(vm, &formatter);
+        if (!add_simple_directive(vm, &formatter) && !add_directive(vm, &formatter))
+            return EMPTY;
     }
     if (formatter.remaining && !formatter.mapping)
         raise_error(vm, EXC_TypeError, "not all arguments converted during %s formatting",
                     is_for_str(&formatter) ? "string" : "bytes");
     return text_from_builder(vm, formatter.format.kind, &formatter.out);
+}
+
+Value text_remainder(Vm *vm, Value format, Value operand)
+{
+    return text_remainder_with(vm, format, operand, NULL);
 }

@@ -270,7 +270,7 @@ static void inherit_pattern_kind(Type *type)
         type->flags |= as_type(type->mro->items[i])->flags & mask;
 }
 
-static Type *class_build(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *namespace, const Args *keywords)
+Type *class_build(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *namespace)
 {
     Type *base = type_best_base(vm, bases);
     Type *type = object_new(vm, metaclass);
@@ -294,9 +294,6 @@ static Type *class_build(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict 
     slots_initialize(vm, type);
     for (size_t i = 0; type->bases == bases && i < bases->len; i++)
         type_add_subclass(vm, as_type(bases->items[i]), type);
-    warn_of_odd_keys(vm, type);
-    call_set_names(vm, type);
-    call_init_subclass(vm, type, keywords);
     return type;
 }
 
@@ -343,9 +340,12 @@ Value class_create(Vm *vm, Type *metaclass, const Args *args)
     if (winner != metaclass && winner->creator != CORE_TYPE(vm, TYPE)->creator)
         return type_instantiate(vm, winner, args);
 
-    Args keywords = {args->values + args->count, 0, args->keywords};
-    return to_value(class_build(vm, winner, as_str(args->values[0]), bases_or_object(vm, bases),
-                                copy_namespace(vm, as_dict(args->values[2])), &keywords));
+    Type *type = class_build(vm, winner, as_str(args->values[0]), bases_or_object(vm, bases),
+                             copy_namespace(vm, as_dict(args->values[2])));
+    warn_of_odd_keys(vm, type);
+    call_set_names(vm, type);
+    call_init_subclass(vm, type, &(Args){args->values + args->count, 0, args->keywords});
+    return to_value(type);
 }
 
 Type *type_new_class(Vm *vm, const char *name, Tuple *bases, Dict *namespace)
@@ -357,5 +357,5 @@ Type *type_new_class(Vm *vm, const char *name, Tuple *bases, Dict *namespace)
     dict_set_default(vm, dict, to_value(NAME("__module__")), to_value(module));
     bases = bases_or_object(vm, bases);
     return class_build(vm, type_choose_metaclass(vm, CORE_TYPE(vm, TYPE), bases),
-                       str_from_text(vm, dot ? dot + 1 : name), bases, dict, NO_ARGS);
+                       str_from_text(vm, dot ? dot + 1 : name), bases, dict);
 }

@@ -1,4 +1,5 @@
 /* Native types: making one from its spec, filling its dict at first use, and making the core types out of nothing. */
+#include "object/dialect.h"
 #include "object/signature.h"
 #include "object/type/slots.h"
 #include "object/typing.h"
@@ -107,20 +108,8 @@ static void add_accessor(Vm *vm, Type *type, Dict *dict, const Accessor *accesso
     dict_set_str(vm, dict, static_name(vm, accessor->name), accessor_descriptor_new(vm, type, accessor));
 }
 
-static NOINLINE Dict *fill_dict(Vm *vm, Type *type)
+void type_add_attributes(Vm *vm, Type *type, const TypeSpec *spec, Dict *dict)
 {
-    const TypeSpec *spec = type->spec;
-    Dict *dict = dict_new_sized(vm, 16);
-
-    if (has_own_creator(type))
-        dict_set_str(vm, dict, NAME("__new__"), native_new(vm, &new_method, to_value(type)));
-    slots_add_wrappers(vm, type, dict);
-    if (spec->flags & TYPE_GENERIC)
-        add_method(vm, type, dict, &class_getitem_method);
-    if ((spec->flags & TYPE_HAS_DICT) && !(type->base->flags & TYPE_HAS_DICT))
-        add_accessor(vm, type, dict, &instance_dict_accessor);
-    if (strchr(spec->name, '.') && strncmp(spec->name, "types.", 6) != 0) /* Those are built in, but for their names. */
-        dict_set_str(vm, dict, NAME("__module__"), type_module(vm, type));
     for (const Method *method = spec->methods; method && method->signature; method++)
         add_method(vm, type, dict, method);
     for (const Member *member = spec->members; member && member->name; member++) {
@@ -129,7 +118,26 @@ static NOINLINE Dict *fill_dict(Vm *vm, Type *type)
     }
     for (const Accessor *accessor = spec->accessors; accessor && accessor->name; accessor++)
         add_accessor(vm, type, dict, accessor);
+}
+
+static NOINLINE Dict *fill_dict(Vm *vm, Type *type)
+{
+    const TypeSpec *spec = type->spec;
+    Dict *dict = dict_new_sized(vm, 16);
+
+    if (has_own_creator(type))
+        dict_set_str(vm, dict, NAME("__new__"), native_new(vm, &new_method, to_value(type)));
+    slots_add_wrappers(vm, type, spec, dict);
+    if (spec->flags & TYPE_GENERIC)
+        add_method(vm, type, dict, &class_getitem_method);
+    if ((spec->flags & TYPE_HAS_DICT) && !(type->base->flags & TYPE_HAS_DICT))
+        add_accessor(vm, type, dict, &instance_dict_accessor);
+    if (strchr(spec->name, '.') && strncmp(spec->name, "types.", 6) != 0) /* Those are built in, but for their names. */
+        dict_set_str(vm, dict, NAME("__module__"), type_module(vm, type));
+    type_add_attributes(vm, type, spec, dict);
     dict_set_default(vm, dict, to_value(NAME("__doc__")), optional_text(vm, spec_doc(spec)));
+    if (vm->dialect)
+        vm->dialect->adapt_dict(vm, type, dict);
 
     gc_set(vm, type, dict, dict);
     if (spec->populate) {
@@ -185,6 +193,8 @@ Type *type_create_native(Vm *vm, const TypeSpec *spec)
     Type *type = type_allocate(vm, spec, base, shape_for_spec(vm, spec, base->shape, kind));
 
     type_complete(vm, type);
+    if (vm->dialect)
+        vm->dialect->adapt_type(vm, type);
     static_add(vm, spec, type);
     return type;
 }

@@ -68,7 +68,13 @@ void type_modified(Vm *vm, Type *type);
 /* ---- Classes (class.c) and native types (native_type.c) ---- */
 
 Value class_create(Vm *vm, Type *metaclass, const Args *args);
+
+/* The same without checks of the arguments, __set_name__ or __init_subclass__. The class keeps `namespace`. */
+Type *class_build(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *namespace);
 void class_check_name(Vm *vm, Str *name);
+
+/* Puts a spec's methods, members and accessors in a native type's dict. */
+void type_add_attributes(Vm *vm, Type *type, const TypeSpec *spec, Dict *dict);
 
 unsigned type_inherited_flags(const Type *base);
 const char *spec_doc(const TypeSpec *spec);

@@ -5,6 +5,7 @@
 #include "object/type/slots.h"
 
 #include "heap/inspect.h"
+#include "object/dialect.h"
 
 typedef struct {
     Dict *rows_by_name; /* a list of row numbers for each */
@@ -44,10 +45,8 @@ void slots_inherit(Type *type)
     update_finalization(type);
 }
 
-void slots_add_wrappers(Vm *vm, Type *type, Dict *dict)
+void slots_add_wrappers(Vm *vm, Type *type, const TypeSpec *spec, Dict *dict)
 {
-    const TypeSpec *spec = type->spec;
-
     if (spec->flags & TYPE_UNHASHABLE)
         dict_set_str(vm, dict, NAME("__hash__"), NONE);
     for (const SlotRow *row = slot_rows; row->name; row++) {
@@ -127,6 +126,8 @@ static void update_summaries(Vm *vm, Type *type)
     type->flags &= ~(unsigned)TYPE_OVERRIDES_CLASS;
     if (type_search(vm, type, 0, class_name) != type_lookup(vm, CORE_TYPE(vm, OBJECT), class_name))
         type->flags |= TYPE_OVERRIDES_CLASS;
+    if (vm->dialect)
+        vm->dialect->adapt_class(vm, type);
     update_finalization(type);
 }
 

@@ -83,7 +83,7 @@ Value dispatch_get_attr(Vm *vm, Value self, Str *name, bool optional);
 
 /* Gives a native type the slots of its spec and its base. */
 void slots_inherit(Type *type);
-void slots_add_wrappers(Vm *vm, Type *type, Dict *dict);
+void slots_add_wrappers(Vm *vm, Type *type, const TypeSpec *spec, Dict *dict);
 
 /* Set a class's slots from its MRO: in a new class; all of them; and those that depend on one name. The last two
  * reach its subclasses too. */

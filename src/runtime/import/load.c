@@ -1,6 +1,7 @@
 /* Importing one module by its full name. */
 #include "interp/frame.h"
 #include "modules/registry.h"
+#include "object/dialect.h"
 #include "runtime/import/internal.h"
 #include "runtime/threads.h"
 
@@ -214,7 +215,7 @@ Value import_absolute(Vm *vm, Str *name)
     Value module = dict_get_str(vm, vm->roots.modules, name);
 
     if (!module)
-        return find_and_load(vm, name);
+        return vm->dialect ? vm->dialect->import(vm, name) : find_and_load(vm, name);
     if (module == NONE)
         raise_not_found(vm, name, str_format(vm, "import of %U halted; None in sys.modules", name));
     if (vm_has_threads(vm))
