@@ -3,9 +3,17 @@
 
 #include "interp/call.h"
 
-static void update_limit(Execution *run, const Thread *thread)
+typedef struct TracingState {
+    Observer *observer;
+} TracingState;
+
+VM_STATE(TracingState, tracing_state)
+
+static void update_limit(Vm *vm, Thread *thread)
 {
-    bool active = (thread->trace_function || thread->profile_function) && !run->in_tracer;
+    Execution *run = thread == vm->thread ? &vm->run : &thread->parked;
+    bool active =
+        (thread->trace_function || thread->profile_function || tracing_state(vm)->observer) && !run->in_tracer;
     run->stack_limit = active ? run->stack_base : run->stack_end;
 }
 
@@ -16,7 +24,7 @@ static void install(Vm *vm, Thread *thread, Value *hook, Value function)
     for (const Frame *frame = function ? run->frame : NULL; frame; frame = frame->caller)
         routine_retire(vm, frame->routine);
     *hook = function;
-    update_limit(run, thread);
+    update_limit(vm, thread);
 }
 
 void tracing_set_trace(Vm *vm, Thread *thread, Value function)
@@ -29,7 +37,27 @@ void tracing_set_profile(Vm *vm, Thread *thread, Value function)
     install(vm, thread, &thread->profile_function, function);
 }
 
+void tracing_set_observer(Vm *vm, Observer *observer)
+{
+    tracing_state(vm)->observer = observer;
+    for (Thread *thread = vm->threads; thread; thread = thread->next)
+        update_limit(vm, thread);
+}
+
+void tracing_start_thread(Vm *vm)
+{
+    update_limit(vm, vm->thread);
+}
+
 /* ---- Calling the hooks ---- */
+
+static void tell_observer(Vm *vm, Observation observation, Value value)
+{
+    Observer *observer = tracing_state(vm)->observer;
+
+    if (observer && is_tracing(vm))
+        observer(vm, observation, value);
+}
 
 /* Gives the result, or EMPTY with the exception in *error. */
 static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *args, Value *error)
@@ -37,11 +65,11 @@ static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *ar
     bool was_in_tracer = vm->run.in_tracer;
 
     vm->run.in_tracer = in_tracer;
-    update_limit(&vm->run, vm->thread);
+    update_limit(vm, vm->thread);
 
     Value result = try_call(vm, function, args, error);
     vm->run.in_tracer = was_in_tracer;
-    update_limit(&vm->run, vm->thread);
+    update_limit(vm, vm->thread);
     return result;
 }
 
@@ -103,9 +131,15 @@ static void tell_call(Vm *vm, void *unused)
     tell_both(vm, NAME("call"), NONE);
 }
 
-static void tell_unwound(Vm *vm, void *unused)
+static void tell_unwound(Vm *vm, void *exception)
 {
+    tell_observer(vm, OBSERVED_UNWIND, exception);
     tell_both(vm, NAME("return"), NONE);
+}
+
+static void tell_reraise(Vm *vm, void *exception)
+{
+    tell_observer(vm, OBSERVED_RAISE, exception);
 }
 
 static void tell_exception(Vm *vm, void *data)
@@ -113,6 +147,7 @@ static void tell_exception(Vm *vm, void *data)
     const Exception *exception = data;
     Value class = to_value(shape_of(exception)->type);
 
+    tell_observer(vm, OBSERVED_RAISE, data);
     tell_tracer(vm, NAME("exception"), TUPLE(vm, class, to_value(exception), to_value_or_none(exception->traceback)));
 }
 
@@ -133,9 +168,22 @@ Value trace_exception(Vm *vm, Value exception)
     return tell_amid(vm, tell_exception, exception);
 }
 
+Value trace_reraise(Vm *vm, Value exception)
+{
+    return tell_amid(vm, tell_reraise, exception);
+}
+
 Value trace_unwound(Vm *vm, Value exception)
 {
     return tell_amid(vm, tell_unwound, exception);
+}
+
+Value trace_generator_create(Vm *vm, Frame *frame)
+{
+    Value generator = generator_create(vm, frame);
+
+    tell_observer(vm, OBSERVED_GENERATOR, generator);
+    return generator;
 }
 
 Value trace_native_call(Vm *vm, Value callable, Value self, const Args *args)
@@ -237,14 +285,25 @@ static const Instruction *resume_full_speed(Vm *vm, Frame *frame)
     return move_frame(vm, frame, fast->slots + to->first_slot, to->depth, fast, to);
 }
 
-const Instruction *trace_step(Vm *vm, Frame *frame)
+/* ---- Steps ---- */
+
+Value trace_slot(const Frame *frame, size_t index)
+{
+    const Operand *slot = &frame->routine->slots[EXTENSION(frame->pc, TracePoint)->first_slot + index];
+    return slot->is_constant ? slot->constant : frame->registers[slot->in];
+}
+
+Value trace_leaving_value(const Frame *frame)
+{
+    Value constant = EXTENSION(frame->pc, TracePoint)->result;
+    return constant ? constant : frame->registers[frame->pc->b];
+}
+
+static void tell_step(Vm *vm, Frame *frame)
 {
     const Instruction *pc = frame->pc;
     const TracePoint *point = EXTENSION(pc, TracePoint);
 
-    if (!is_tracing(vm))
-        return pc->x & TRACE_LOOPS && !vm->run.in_tracer ? resume_full_speed(vm, frame)
-                                                         : instruction_after(pc, SIZE_OF_TRACE);
     if (pc->x & TRACE_ENTERS || frame->owes_call_event) {
         frame->owes_call_event = false;
         tell_call(vm, NULL);
@@ -258,12 +317,21 @@ const Instruction *trace_step(Vm *vm, Frame *frame)
         if (is_new_line && object->traces_lines)
             tell_tracer(vm, NAME("line"), NONE);
         pc = frame->pc; /* which the tracer may have moved */
-        if (object->traces_opcodes && !(pc->x & TRACE_ENTERS))
+        if (object->traces_opcodes && (pc->x & (TRACE_STARTS_INSTRUCTION | TRACE_ENTERS)) == TRACE_STARTS_INSTRUCTION)
             tell_tracer(vm, NAME("opcode"), NONE);
     }
-    if (pc->x & TRACE_LEAVES) {
-        Value constant = EXTENSION(pc, TracePoint)->result;
-        tell_both(vm, NAME("return"), constant ? constant : frame->registers[pc->b]);
+    if (pc->x & TRACE_LEAVES)
+        tell_both(vm, NAME("return"), trace_leaving_value(frame));
+}
+
+const Instruction *trace_step(Vm *vm, Frame *frame)
+{
+    if (is_tracing(vm)) {
+        if (!(frame->pc->x & TRACE_IN_PROLOGUE))
+            tell_step(vm, frame);
+        tell_observer(vm, OBSERVED_STEP, EMPTY);
+    } else if (frame->pc->x & TRACE_LOOPS && !vm->run.in_tracer) {
+        return resume_full_speed(vm, frame);
     }
-    return instruction_after(pc, SIZE_OF_TRACE);
+    return instruction_after(frame->pc, SIZE_OF_TRACE);
 }

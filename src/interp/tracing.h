@@ -1,6 +1,6 @@
-/* sys.settrace and sys.setprofile.
+/* sys.settrace and sys.setprofile, and the observer behind --trace.
  *
- * While a thread has either, and is not inside it, the limit of its VM stack is the stack's base. Every way into a
+ * While a thread has any of them, and is not inside it, the limit of its VM stack is the stack's base. Every way into a
  * frame then takes its slow path, which runs the routine's traced twin (lower/twins.c); the fast paths test nothing
  * more. */
 #pragma once
@@ -17,6 +17,26 @@ Value tracing_call(Vm *vm, Value function, const Args *args);
 /* Assigns f_lineno. */
 void tracing_jump(Vm *vm, FrameObject *object, int line);
 
+/* What the innermost frame does, and the value that comes with it. */
+typedef enum Observation {
+    OBSERVED_STEP,      /* it is at a TRACE */
+    OBSERVED_GENERATOR, /* it has moved into this generator */
+    OBSERVED_RAISE,     /* this exception is raised in it, or has come out of a call */
+    OBSERVED_UNWIND,    /* and ends it */
+} Observation;
+
+typedef void Observer(Vm *vm, Observation observation, Value value);
+
+/* One for all threads, or NULL. It hears of the frames that start from now on. */
+void tracing_set_observer(Vm *vm, Observer *observer);
+
+/* For a thread that has just got its VM stack. */
+void tracing_start_thread(Vm *vm);
+
+/* For a frame at a TRACE: a slot of the bytecode's stack, from the bottom; and what it leaves with, if it does. */
+Value trace_slot(const Frame *frame, size_t index);
+Value trace_leaving_value(const Frame *frame);
+
 ALWAYS_INLINE bool is_tracing(const Vm *vm)
 {
     return UNLIKELY(vm->run.stack_limit != vm->run.stack_end);
@@ -24,9 +44,10 @@ ALWAYS_INLINE bool is_tracing(const Vm *vm)
 
 /* ---- For the interpreter ---- */
 
-/* The handlers of TRACE and LEAVE_ROUTINE. Each gives where the frame goes on. */
+/* The handlers of TRACE, LEAVE_ROUTINE and TRACE_GENERATOR. The first two give where the frame goes on. */
 const Instruction *trace_step(Vm *vm, Frame *frame);
 const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *pc);
+Value trace_generator_create(Vm *vm, Frame *frame);
 
 /* For a generator's frame that is about to be resumed. */
 void trace_prepare_resumption(Vm *vm, Frame *frame);
@@ -34,6 +55,7 @@ void trace_prepare_resumption(Vm *vm, Frame *frame);
 /* Events of the innermost frame. Each gives the exception to go on with, which is the tracer's own if it raised. */
 Value trace_thrown_in(Vm *vm, Value exception);
 Value trace_exception(Vm *vm, Value exception);
+Value trace_reraise(Vm *vm, Value exception);
 Value trace_unwound(Vm *vm, Value exception);
 
 /* Calls a native, with the profiler's events around it. self may be EMPTY. */

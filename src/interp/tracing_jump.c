@@ -6,7 +6,7 @@
 static const Instruction *trace_point(const Routine *routine, const Boundary *boundary)
 {
     const Instruction *pc = routine->instructions + boundary->position;
-    return pc->op == OP_TRACE ? pc : NULL;
+    return pc->op == OP_TRACE && !(pc->x & TRACE_IN_PROLOGUE) ? pc : NULL;
 }
 
 /* The first line with code at or after `line`, or -1. */

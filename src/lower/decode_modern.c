@@ -16,7 +16,7 @@ static void decode_313_instruction(Decoder *decoder)
     case BC_RESUME:
         return add_marker(decoder, opcode, n);
     case BC_END_FOR: /* a loop's exit pushes nothing for it to pop */
-        return;
+        return add_marker(decoder, BC_NOP, 0);
     case BC_LOAD_FAST_LOAD_FAST:
         return add_pair(decoder, BC_LOAD_FAST, BC_LOAD_FAST);
     case BC_STORE_FAST_LOAD_FAST:

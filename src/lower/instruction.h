@@ -120,6 +120,7 @@
     X(END_THROW,          NoExtension)    /* a = the value of b if it is StopIteration; else raise b again */        \
     X(RERAISE,            NoExtension)    /* raise b as it is; if x, c is the site where it was first raised */      \
                                                                                                                      \
+    X(TRACE_GENERATOR,    NoExtension)    /* MAKE_GENERATOR, and tell the observer */                                \
     X(TRACE,              TracePoint)     /* tell the hooks of the step that follows; x has TRACE_ flags */          \
     X(LEAVE_ROUTINE,      NoExtension)    /* written over a retired routine: move to the traced one */               \
     X(HELPER,             HelperCall)     /* the c listed registers are b inputs, then the outputs, of helper x */
@@ -162,7 +163,15 @@ enum { YIELD_DELEGATES = 1, YIELD_ASYNC_ITEM = 2 };
 enum { FORK_UNPACKS_PAIR = 1, FORK_KEEPS_RESULT = 2 };
 enum { SUPER_METHOD = 1, SUPER_EXPLICIT = 2 };
 
-enum { TRACE_STARTS_LINE = 1, TRACE_ENTERS = 2, TRACE_LEAVES = 4, TRACE_LOOPS = 8 };
+enum {
+    TRACE_STARTS_LINE = 1 << 0,
+    TRACE_ENTERS = 1 << 1,
+    TRACE_LEAVES = 1 << 2,
+    TRACE_SUSPENDS = 1 << 3, /* leaves by yielding */
+    TRACE_LOOPS = 1 << 4,
+    TRACE_STARTS_INSTRUCTION = 1 << 5,
+    TRACE_IN_PROLOGUE = 1 << 6, /* which only the observer hears of */
+};
 
 /* In c, where a _K form has its constant instead. */
 enum { NO_REGISTER = UINT16_MAX };
@@ -245,7 +254,8 @@ typedef struct FunctionCache {
 
 typedef struct TracePoint {
     Value result; /* what the frame leaves with, if it is not in b */
-    int line;
+    int line, offset;
+    uint32_t first_slot, depth; /* the bytecode's stack, among the routine's slots */
 } TracePoint;
 
 typedef struct HelperCall {

@@ -105,7 +105,8 @@ static const Handler *build_handlers(const Emitter *emitter)
 
     for (size_t i = 0; i < flow->handlers.len; i++) {
         const FlowHandler *handler = &flow->handlers.items[i];
-        handlers[i] = (Handler){emitter->position_of[handler->target], handler->depth, handler->wants_site};
+        handlers[i] = (Handler){emitter->position_of[handler->target], flow->steps.items[handler->target].offset,
+                                handler->depth, handler->wants_site};
     }
     return handlers;
 }

@@ -18,6 +18,7 @@ enum { LAST_LIVE_BIT = 31 };
 
 typedef struct Handler {
     uint32_t position;
+    int32_t offset; /* in the bytecode */
     uint16_t depth; /* the temporaries that it keeps; it finds the site (if it wants it) and the exception after them */
     bool wants_site;
 } Handler;

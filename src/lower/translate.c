@@ -430,7 +430,8 @@ void translate_step(Emitter *emitter)
         return emit_return(emitter, (Operand){.is_constant = true, .constant = step->constant});
 
     case BC_RETURN_GENERATOR:
-        emit(emitter, OP_MAKE_GENERATOR, 0, stack_push_temporary(emitter), 0, 0);
+        emit(emitter, may_fuse(emitter) ? OP_MAKE_GENERATOR : OP_TRACE_GENERATOR, 0, stack_push_temporary(emitter), 0,
+             0);
         return emit_arm(emitter, false);
     case BC_YIELD_VALUE:
         return translate_yield(emitter);

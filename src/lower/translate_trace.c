@@ -8,19 +8,25 @@ static bool continues_previous(const Step *step)
     return step->opcode == BC_CALL_KW || step->opcode == BC_MAKE_FUNCTION;
 }
 
-static void add_boundary(Emitter *emitter, int line)
+static void add_slots(Emitter *emitter)
 {
-    const Step *step = emitter->step;
     const uint8_t *facts = emitter->facts.of + emitter->flow->variable_count;
 
-    vector_push(emitter->vm, &emitter->boundaries,
-                (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->part,
-                           step->is_target});
     for (int i = 0; i < emitter->depth; i++) {
         Operand slot = emitter->stack[i];
         slot.facts = facts[i];
         vector_push(emitter->vm, &emitter->slots, slot);
     }
+}
+
+static void add_boundary(Emitter *emitter, int line)
+{
+    const Step *step = emitter->step;
+
+    vector_push(emitter->vm, &emitter->boundaries,
+                (Boundary){emitter->words.len, step->offset, line, emitter->slots.len, emitter->depth, step->part,
+                           step->is_target});
+    add_slots(emitter);
 }
 
 static int line_of_step(Emitter *emitter)
@@ -38,24 +44,40 @@ static bool leaves_with_top(const Step *step)
            (step->opcode == BC_CALL_INTRINSIC_1 && step->argument == INTRINSIC_ASYNC_GEN_WRAP);
 }
 
+static int flags_of_control(const Step *step)
+{
+    if (step->opcode == BC_RETURN_VALUE || step->opcode == BC_RETURN_CONST)
+        return TRACE_LEAVES;
+    if (leaves_with_top(step))
+        return TRACE_LEAVES | TRACE_SUSPENDS;
+    return step->opcode == BC_RESUME ? TRACE_ENTERS : step->opcode == BC_JUMP_BACKWARD ? TRACE_LOOPS : 0;
+}
+
+static int flags_of_instruction(Emitter *emitter, int line)
+{
+    const Step *step = emitter->step;
+    bool starts_line = step->opcode != BC_RESUME && line >= 0 && (line != emitter->last_line || step->is_target);
+
+    emitter->last_line = !emitter->has_started || (step->opcode == BC_RESUME && (step->argument & 3) == 0) ? -1 : line;
+    return TRACE_STARTS_INSTRUCTION | (starts_line ? TRACE_STARTS_LINE : 0);
+}
+
+/* The step's slots are the last that were added. */
 static void emit_trace(Emitter *emitter, int line)
 {
     const Step *step = emitter->step;
-    int flags = line >= 0 && (line != emitter->last_line || step->is_target) ? TRACE_STARTS_LINE : 0;
-    TracePoint point = {.line = line};
+    int flags = flags_of_control(step) | (step->part == 0 ? flags_of_instruction(emitter, line) : 0);
+    TracePoint point = {EMPTY, line, step->offset, emitter->slots.len - emitter->depth, emitter->depth};
     Register leaving = 0;
 
-    emitter->last_line = step->opcode == BC_RESUME && (step->argument & 3) == 0 ? -1 : line;
-    if (step->opcode == BC_RESUME)
-        flags = TRACE_ENTERS;
-    if (step->opcode == BC_JUMP_BACKWARD)
-        flags |= TRACE_LOOPS;
+    if (!flags)
+        return;
+    if (!emitter->has_started)
+        flags |= TRACE_IN_PROLOGUE;
     if (step->opcode == BC_RETURN_CONST)
         point.result = step->constant;
     else if (leaves_with_top(step))
         leaving = stack_register(emitter, 1);
-    if (point.result || leaves_with_top(step))
-        flags |= TRACE_LEAVES;
     emitter->taken = emitter->live;
     *EXTENSION(emit(emitter, OP_TRACE, flags, 0, leaving, 0), TracePoint) = point;
 }
@@ -69,11 +91,12 @@ void mark_step(Emitter *emitter)
     }
 
     int line = line_of_step(emitter);
-    if (!continues_previous(emitter->step)) {
+    if (continues_previous(emitter->step)) {
+        add_slots(emitter);
+    } else {
         stack_settle(emitter, emitter->depth);
         add_boundary(emitter, line);
     }
     emitter->has_started |= emitter->step->opcode == BC_RESUME;
-    if (emitter->has_started && emitter->step->part == 0)
-        emit_trace(emitter, line);
+    emit_trace(emitter, line);
 }

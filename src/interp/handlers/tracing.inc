@@ -9,6 +9,13 @@ HANDLER(TRACE)
     DISPATCH();
 }
 
+HANDLER(TRACE_GENERATOR)
+{
+    SAVE_PC();
+    returned = trace_generator_create(vm, FRAME);
+    goto leave_frame;
+}
+
 HANDLER(LEAVE_ROUTINE)
 {
     pc = trace_leave_routine(vm, FRAME, pc);
