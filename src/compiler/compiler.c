@@ -21,7 +21,7 @@ bool is_future_import(const Node *statement)
            str_equals_text(statement->ImportFrom.module, "__future__");
 }
 
-static int future_flag(Compilation *compilation, const Node *alias)
+static int future_flag(Compilation *compilation, const Node *statement, const Node *alias)
 {
     static const struct {
         const char *name;
@@ -43,8 +43,8 @@ static int future_flag(Compilation *compilation, const Node *alias)
         if (str_equals_text(alias->alias.name, features[i].name))
             return features[i].flag;
     if (str_equals_text(alias->alias.name, "braces"))
-        compile_error(compilation, alias->span, "not a chance");
-    compile_error(compilation, alias->span, "future feature %U is not defined", alias->alias.name);
+        compile_error(compilation, statement->span, "not a chance");
+    compile_error(compilation, statement->span, "future feature %U is not defined", alias->alias.name);
 }
 
 Compilation compilation_start(Vm *vm, const Node *root, const Source *source, const CompileOptions *options)
@@ -66,7 +66,7 @@ Compilation compilation_start(Vm *vm, const Node *root, const Source *source, co
         const NodeList *names = body->items[i]->ImportFrom.names;
 
         for (size_t j = 0; j < names->len; j++)
-            compilation.flags |= future_flag(&compilation, names->items[j]);
+            compilation.flags |= future_flag(&compilation, body->items[i], names->items[j]);
         compilation.last_future = body->items[i]->span;
     }
     return compilation;

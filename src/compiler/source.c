@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "compiler/syntax_error.h"
+#include "compiler/tokenizer.h"
 #include "object/codec.h"
 #include "object/object.h"
 
@@ -116,6 +117,20 @@ static Source transcode(Vm *vm, const Source *source, const char *encoding)
     return source_from_text(vm, source->filename, decoding.text->data, decoding.text->size);
 }
 
+/* A byte inside a string is shown by the whole string. */
+static SourceSpan widen_to_string(Vm *vm, const Source *source, size_t offset, SourceSpan span)
+{
+    Tokenizer *tokenizer = heap_scratch(vm, sizeof *tokenizer);
+    const char *byte = source->text + offset;
+    Token token;
+
+    tokenizer_start(tokenizer, vm, source, 0);
+    do
+        tokenizer_next(tokenizer, &token);
+    while (token.kind != TOKEN_END && token.kind != TOKEN_ERROR && token.text + token.size <= byte);
+    return token.kind == TOKEN_STRING && token.text < byte && token.span.line == span.line ? token.span : span;
+}
+
 static NORETURN void raise_not_utf8(Vm *vm, const Source *source, size_t offset, bool is_declared)
 {
     Str *readable = str_decode_utf8(vm, source->text, source->len, "replace", NULL);
@@ -127,6 +142,7 @@ static NORETURN void raise_not_utf8(Vm *vm, const Source *source, size_t offset,
         span = source->text[i] == '\n' ? (SourceSpan){span.line + 1, 0} : (SourceSpan){span.line, span.column + 1};
     span.end_line = span.line;
     span.end_column = span.column + (int32_t)utf8_width(REPLACEMENT_CHARACTER);
+    span = widen_to_string(vm, &shown, offset, span);
     if (is_declared)
         syntax_error(vm, &shown, span, "(unicode error) 'utf-8' codec can't decode byte 0x%02x on line %d", byte,
                      span.line);

@@ -69,7 +69,7 @@ void frame_leave_loops(Vm *vm, Frame *frame, const Site *site, int first)
     }
 }
 
-static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *unwinding)
+static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *unwinding, const Instruction *origin)
 {
     const Routine *routine = frame->routine;
     const Handler *handler = &routine->handlers[unwinding->site->handler];
@@ -77,7 +77,7 @@ static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *u
 
     frame_leave_loops(vm, frame, unwinding->site, handler->depth);
     if (handler->wants_site)
-        *slot++ = small_int(unwinding->site - routine->sites);
+        *slot++ = small_int((origin ? routine_site(routine, origin) : unwinding->site) - routine->sites);
     *slot = unwinding->exception;
     return routine->instructions + handler->position;
 }
@@ -100,7 +100,7 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
         if (vm_is_stopped(vm))
             forget_handling(vm, frame);
         else if (unwinding->site->handler >= 0)
-            return enter_handler(vm, frame, unwinding);
+            return enter_handler(vm, frame, unwinding, origin);
         else
             frame_leave_loops(vm, frame, unwinding->site, 0);
         if (origin)

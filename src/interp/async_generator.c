@@ -51,9 +51,8 @@ static void check_step(Vm *vm, Step *step)
     if (step->state != STEP_NEW || !step->generator->is_driven)
         return;
     step->state = STEP_DONE;
-    if (step->kind == STEP_SEND)
-        raise_error(vm, EXC_RuntimeError, "asynchronous generator is already running");
-    raise_error(vm, EXC_RuntimeError, "%s(): asynchronous generator is already running", step_names[step->kind]);
+    raise_error(vm, EXC_RuntimeError, "%s(): asynchronous generator is already running",
+                step->kind == STEP_SEND ? "anext" : step_names[step->kind]);
 }
 
 typedef enum Delivery { DELIVER_VALUE, DELIVER_EXCEPTION, DELIVER_OWN_EXCEPTION } Delivery;

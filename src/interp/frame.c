@@ -277,6 +277,11 @@ Dict *current_globals(Vm *vm)
     return vm->run.frame ? vm->run.frame->function->globals : NULL;
 }
 
+Value current_builtins(Vm *vm)
+{
+    return vm->run.frame ? vm->run.frame->function->builtins : to_value(vm->roots.builtins);
+}
+
 static Value enclosing_class(Vm *vm, const Frame *frame)
 {
     const Code *code = frame_code(frame);

@@ -88,25 +88,13 @@ static bool proxy_contains(Vm *vm, Value self, Value key)
     return proxy_lookup(vm, self, key);
 }
 
-/* EMPTY if absent. */
-static Value proxy_remove(Vm *vm, Value self, Value key)
-{
-    const FrameObject *frame = frame_of(self);
-
-    if (find_variable(vm, frame, key, false) >= 0)
-        raise_error(vm, EXC_ValueError, "cannot remove local variables from FrameLocalsProxy");
-    return frame->extra_locals ? dict_pop(vm, frame->extra_locals, key) : EMPTY;
-}
-
 static void proxy_set_item(Vm *vm, Value self, Value key, Value value)
 {
     FrameObject *frame = frame_of(self);
 
-    if (!value) {
-        if (!proxy_remove(vm, self, key))
-            raise_key_error(vm, key);
-        return;
-    }
+    if (!value)
+        raise_error(vm, EXC_TypeError, "cannot remove variables from FrameLocalsProxy");
+
     ptrdiff_t index = find_variable(vm, frame, key, false);
     if (index >= 0) {
         frame_set_variable(vm, frame, (size_t)index, value);
@@ -129,15 +117,6 @@ static Value proxy_set_default(Vm *vm, Value self, const Arg *arg)
 
     if (!value)
         proxy_set_item(vm, self, arg[0].value, arg[1].value);
-    return value ? value : arg[1].value;
-}
-
-static Value proxy_pop(Vm *vm, Value self, const Arg *arg)
-{
-    Value value = proxy_remove(vm, self, arg[0].value);
-
-    if (!value && !arg[1].value)
-        raise_key_error(vm, arg[0].value);
     return value ? value : arg[1].value;
 }
 
@@ -263,7 +242,6 @@ static const Method proxy_methods[] = {
     {"get(key, default = None, /)", proxy_get, "The value for key, or default."},
     {"setdefault(key, default = None, /)", proxy_set_default,
      "The value for key, after storing default if it has none."},
-    {"pop(key, default = ?, /)", proxy_pop, "Remove and return an item that is not one of the code's variables."},
     {"update(other, /)", proxy_update, "Store each item of a dict or of another frame's variables."},
     {"keys()", proxy_keys, "A list of the names."},
     {"values()", proxy_values, "A list of the values."},

@@ -102,7 +102,7 @@ static void routine_trace(Tracer *tracer, Object *object)
 const TypeSpec routine_spec = {
     .name = "routine",
     .size = sizeof(Routine),
-    .flags = TYPE_VARIABLE_SIZE,
+    .flags = TYPE_VARIABLE_SIZE | TYPE_INTERNAL,
     .traced = TRACED(Routine, code, replacement),
     .trace = routine_trace,
 };

@@ -67,7 +67,7 @@ static Value builtins_of(Vm *vm, Dict *globals)
     Value builtins = dict_get_str(vm, globals, NAME("__builtins__"));
 
     if (!builtins)
-        return to_value(vm->roots.builtins);
+        return current_builtins(vm);
     return is_module(builtins) ? to_value(as_module(builtins)->dict) : builtins;
 }
 

@@ -12,6 +12,9 @@ Value function_call(Vm *vm, Function *function, Value first, const Args *args);
 /* The innermost Python frame's globals, or NULL. */
 Dict *current_globals(Vm *vm);
 
+/* The innermost Python frame's builtins, or the VM's. */
+Value current_builtins(Vm *vm);
+
 /* What super() without arguments means in the innermost frame, or RuntimeError. */
 void current_super_arguments(Vm *vm, Value *class, Value *instance);
 

@@ -124,3 +124,7 @@ def test_incomplete_input_is_told_from_wrong_input():
 def test_mistake_deep_in_brackets_is_found_at_once():
     with raises(SyntaxError, "invalid syntax"):
         compile("f([*" * 40 + "a b" + "])" * 40, "<test>", "exec")
+
+
+def test_text_that_breaks_off_after_a_generator_argument():
+    check("f(a for a in b, c", "'(' was never closed", (1, 2, 1, 0))

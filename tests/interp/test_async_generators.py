@@ -59,7 +59,7 @@ def test_one_step_at_a_time_and_each_only_once():
     step = anext(generator)
     step.send(None)
     assert generator.ag_running
-    with raises(RuntimeError, "asynchronous generator is already running"):
+    with raises(RuntimeError, "anext(): asynchronous generator is already running"):
         anext(generator).send(None)
     finish(step)
     with raises(RuntimeError, "cannot reuse already awaited __anext__()/asend()"):

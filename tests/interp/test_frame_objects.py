@@ -55,3 +55,28 @@ def test_only_a_frame_that_will_not_continue_can_be_cleared():
         started.gi_frame.clear()
     unstarted.gi_frame.clear()
     assert list(unstarted) == []
+
+
+def test_nothing_can_be_removed_from_f_locals():
+    view = sys._getframe().f_locals
+    view["extra"] = 1
+    for name in "view", "extra":
+        with raises(TypeError, "cannot remove variables"):
+            del view[name]
+
+
+def test_frame_left_through_nested_cleanups_stays_at_the_raise():
+    def fail():
+        try:
+            raise KeyError
+        except KeyError as error:
+            raise ValueError(error) from None
+
+    with raises(ValueError) as caught:
+        fail()
+    assert caught.value.__traceback__.tb_next.tb_frame.f_lineno == fail.__code__.co_firstlineno + 4
+
+
+def test_function_without_builtins_in_its_globals_takes_the_calling_frames():
+    namespace = {"make": type(finished_frame), "code": finished_frame.__code__, "__builtins__": {}}
+    assert eval("make(code, {})", namespace).__builtins__ is namespace["__builtins__"]

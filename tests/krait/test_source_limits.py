@@ -17,7 +17,7 @@ def test_utf16_is_named():
 def test_undeclared_latin1_is_located():
     with raises(SyntaxError, "Non-UTF-8 code starting with '\\xe9' in file old.py on line 2") as caught:
         parse(b"pass\n'caf\xe9'\n")
-    assert (caught.value.lineno, caught.value.offset) == (2, 5)
+    assert (caught.value.lineno, caught.value.offset) == (2, 1)
 
 
 def test_brackets_nest_200_deep():

@@ -78,3 +78,8 @@ def test_instance_that_is_its_own_call():
     type(thing).__call__ = thing
     with raises(RecursionError):
         thing()
+
+
+def test_comparison_whose_descriptor_has_no_method_is_not_implemented():
+    thing = instance(__eq__=property(lambda self: self.absent))
+    assert (thing == 1) is False

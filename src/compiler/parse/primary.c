@@ -185,6 +185,8 @@ static Node *parse_generator_argument(Parser *parser, const ArgumentList *list, 
         const NodeList *conditions = clause->comprehension.ifs;
         const Node *last = conditions->len ? conditions->items[conditions->len - 1] : clause->comprehension.iter;
 
+        if (take_if(parser, TOKEN_COMMA))
+            parser_skim(parser, parse_expression); /* the text may break off there, which is the greater mistake */
         parse_error(parser, span_between(element->span, last->span), "Generator expression must be parenthesized");
     }
     if (!list->is_call)

@@ -62,7 +62,13 @@ static Hash dispatch_hash(Vm *vm, Value self)
 static Value dispatch_compare(Vm *vm, Value self, Value other, CompareOp op)
 {
     static const char *const names[] = {"__lt__", "__le__", "__eq__", "__ne__", "__gt__", "__ge__"};
-    return call_operator(vm, self, static_name(vm, names[op]), other);
+    Type *type = type_of(vm, self);
+    Value method = type_lookup(vm, type, static_name(vm, names[op]));
+
+    if (method && binds_as_method(vm, method))
+        return call_with_first(vm, method, self, ARGS(other));
+    method = method ? descriptor_read(vm, method, self, type, true) : EMPTY;
+    return method ? CALL(vm, method, other) : NOT_IMPLEMENTED;
 }
 
 static bool dispatch_truth(Vm *vm, Value self)
