@@ -18,6 +18,7 @@
     X(codecs) \
     X(collections) \
     X(contextvars) \
+    X(csv) \
     X(errno) \
     X(faulthandler) \
     X(fcntl) \

@@ -266,9 +266,6 @@ static void check_other(Vm *vm, const Node *node)
     case AST_ImportFrom:
         require(vm, node->ImportFrom.level >= 0, "Negative ImportFrom level");
         break;
-    case AST_arguments:
-        check_parameters(vm, node);
-        break;
     case AST_TypeVar:
     case AST_ParamSpec:
     case AST_TypeVarTuple:
@@ -306,6 +303,11 @@ static bool must_have_items(const Node *node, const FieldInfo *field)
             is_called(field, "items") || is_called(field, "cases"));
 }
 
+static bool is_comprehension(const Node *node)
+{
+    return node->kind >= AST_ListComp && node->kind <= AST_GeneratorExp;
+}
+
 static void check_node(Vm *vm, const Node *node, const Node *parent, AstContext context);
 
 static void check_list(Vm *vm, const Node *node, const FieldInfo *field, const NodeList *list, AstContext context)
@@ -339,8 +341,9 @@ static void check_node(Vm *vm, const Node *node, const Node *parent, AstContext 
     }
 
     for (int i = 0; i < info->field_count; i++) {
-        const FieldInfo *field = &info->fields[i];
-        NodeField value = node->fields[i];
+        int index = is_comprehension(node) ? info->field_count - 1 - i : i; /* its loops run before its element */
+        const FieldInfo *field = &info->fields[index];
+        NodeField value = node->fields[index];
 
         if ((field->storage == STORED_NODES || field->storage == STORED_NAMES) && must_have_items(node, field))
             require_items(vm, node, field->name, value.nodes->len);
@@ -349,6 +352,8 @@ static void check_node(Vm *vm, const Node *node, const Node *parent, AstContext 
         else if ((field->storage == STORED_NODE || field->storage == STORED_MAYBE_NODE) && value.node)
             check_node(vm, value.node, node, context_of_field(node, field, context));
     }
+    if (node->kind == AST_arguments)
+        check_parameters(vm, node);
 }
 
 void ast_validate(Vm *vm, const Node *tree)

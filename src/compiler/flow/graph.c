@@ -101,6 +101,8 @@ static Value with_shared_items(Compilation *compilation, Value collection)
     const Tuple *items = tuple_from_iterable(vm, collection);
     Tuple *shared = tuple_new(vm, items->len);
 
+    if (items->len == 0)
+        return collection;
     stack_check(vm);
     for (size_t i = 0; i < items->len; i++)
         tuple_set(vm, shared, i, shared_constant(compilation, items->items[i]));

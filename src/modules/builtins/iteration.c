@@ -284,8 +284,12 @@ const Method builtin_iteration_functions[] = {
     {"any(iterable, /)", builtin_any, "Whether some item is true."},
     {"iter(object, sentinel = ?, /)", builtin_iter,
      "An iterator over the object. With a sentinel, one that calls the object until it returns that."},
-    {"max(*args, key = None, default = ?)", builtin_max, "The largest item of one iterable, or of several arguments."},
-    {"min(*args, key = None, default = ?)", builtin_min, "The smallest item of one iterable, or of several arguments."},
+    {"max(*args, key = None, default = ?)", builtin_max,
+     "max(iterable, *[, default, key])\nmax(first, second, *rest[, key])\n\n"
+     "The largest item of one iterable, or of several arguments."},
+    {"min(*args, key = None, default = ?)", builtin_min,
+     "min(iterable, *[, default, key])\nmin(first, second, *rest[, key])\n\n"
+     "The smallest item of one iterable, or of several arguments."},
     {"next(iterator, default = ?, /)", builtin_next, "The next item, or the default, if one is given, at the end."},
     {"sorted(iterable, /, *, key = None, reverse: bool = False)", builtin_sorted,
      "A new list of the items in order; equal items keep their order."},

@@ -308,7 +308,7 @@ static Value bytearray_reduce_ex(Vm *vm, Value self, const Arg *arg)
 
 static int64_t allocated_size(const ByteArray *array)
 {
-    return array->capacity ? (int64_t)array->capacity + 1 : 0;
+    return (int64_t)array->capacity + 1;
 }
 
 static Value bytearray_alloc(Vm *vm, Value self, const Arg *arg)
@@ -401,7 +401,8 @@ static const Method bytearray_methods[] = {
 
 const TypeSpec bytearray_spec = {
     .name = "bytearray",
-    .doc = "Mutable bytes, from a buffer, an iterable of ints, a count of zeros, or a str and its encoding.",
+    .doc = "bytearray(buffer_or_iterable_of_ints)\nbytearray(count_of_zeros)\nbytearray(string, encoding[, "
+           "errors])\n\nMutable bytes.",
     .size = sizeof(ByteArray),
     .flags = TYPE_SUBCLASSABLE | TYPE_UNHASHABLE | TYPE_MATCHES_SELF,
     .trace = bytearray_trace,

@@ -119,7 +119,8 @@ const TypeSpec bytes_spec = {
     .size = sizeof(Bytes),
     .flags = TYPE_SUBCLASSABLE | TYPE_MATCHES_SELF | TYPE_VARIABLE_SIZE,
     .create = {"bytes(source = ?, encoding: text = ?, errors: text = ?)", bytes_create,
-               "Immutable bytes, from a buffer, an iterable of ints, a count of zeros, or a str and its encoding."},
+               "bytes(buffer_or_iterable_of_ints)\nbytes(count_of_zeros)\nbytes(string, encoding[, "
+               "errors])\n\nImmutable bytes."},
     .slots =
         {
             .repr = bytes_repr,

@@ -310,16 +310,17 @@ Value bytes_fromhex(Vm *vm, Value class, const Arg *arg)
 Value bytes_translate(Vm *vm, Value self, const Arg *arg)
 {
     Span table = arg[0].value == NONE ? (Span){0} : buffer_span(vm, arg[0].value);
-    const Span *deleted = arg[1].span;
-    bool is_deleted[256] = {0};
-    Text text = text_of(self);
-    size_t size = text.size;
 
     if (arg[0].value != NONE && table.size != 256)
         raise_error(vm, EXC_ValueError, "translation table must be 256 characters long");
-    for (size_t i = 0; i < deleted->size; i++)
-        is_deleted[(uint8_t)deleted->data[i]] = true;
-    for (size_t i = 0; deleted->size && i < text.size; i++)
+
+    Span deleted = buffer_span(vm, arg[1].value);
+    bool is_deleted[256] = {0};
+    Text text = text_of(self);
+    size_t size = text.size;
+    for (size_t i = 0; i < deleted.size; i++)
+        is_deleted[(uint8_t)deleted.data[i]] = true;
+    for (size_t i = 0; deleted.size && i < text.size; i++)
         size -= is_deleted[(uint8_t)text.data[i]];
 
     char *out;

@@ -27,9 +27,10 @@ NativeFunction bytes_join, bytes_decode, bytes_hex, bytes_fromhex, bytes_transla
     {"decode(encoding: text = 'utf-8', errors: text = 'strict')", bytes_decode,                                        \
      "The bytes as text. errors names the handler for bytes that the encoding forbids."},                              \
     {"hex(sep = ?, bytes_per_sep: int = 1)", bytes_hex,                                                                \
-     "Two hexadecimal digits a byte, with sep between groups counted from the end, or the start if negative."},        \
+     "Two hexadecimal digits a byte, with sep between groups counted from the end, or the start if negative.\n\n"      \
+     ">>> b'\\xca\\xfe\\x01'.hex(':', 2)\n'ca:fe01'"},                                                                 \
     {"@classmethod fromhex(string: str, /)", bytes_fromhex, "Read pairs of hexadecimal digits, ignoring space."},      \
-    {"translate(table, /, delete: buffer = b'')", bytes_translate,                                                     \
+    {"translate(table, /, delete = b'')", bytes_translate,                                                     \
      "A copy without the bytes in delete, and with the rest looked up in table unless it is None."},                   \
     {"@staticmethod maketrans(frm: buffer, to: buffer, /)", bytes_maketrans,                                           \
      "A table for translate that maps each byte of frm to that of to."}

@@ -266,11 +266,13 @@ static Value float_imaginary(Vm *vm, Value self)
 }
 
 static const Method float_methods[] = {
-    {"as_integer_ratio()", float_as_integer_ratio, "The number's exact value as a fraction in lowest terms."},
+    {"as_integer_ratio()", float_as_integer_ratio,
+     "The number's exact value as a fraction in lowest terms.\n\n>>> (0.75).as_integer_ratio()\n(3, 4)"},
     {"conjugate()", float_conjugate, "The number itself, as it has no imaginary part."},
     {"is_integer()", float_is_integer, "Whether the number is finite and has no fractional part."},
-    {"hex()", float_hex, "The number's exact value in hexadecimal, such as '0x1.8000000000000p+1'."},
-    {"@classmethod fromhex(string, /)", float_from_hex, "The float nearest to a hexadecimal number."},
+    {"hex()", float_hex, "The number's exact value in hexadecimal.\n\n>>> (3.0).hex()\n'0x1.8000000000000p+1'"},
+    {"@classmethod fromhex(string, /)", float_from_hex,
+     "The float nearest to a hexadecimal number.\n\n>>> float.fromhex('0x1.8p1')\n3.0"},
     {"__ceil__()", float_ceil, "The least int that is not below the number."},
     {"__floor__()", float_floor, "The greatest int that is not above the number."},
     {"__trunc__()", float_trunc, "The int that is left without the fractional part."},

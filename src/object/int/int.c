@@ -209,9 +209,11 @@ static Value int_denominator(Vm *vm, Value self)
 }
 
 static const Method int_methods[] = {
-    {"as_integer_ratio()", int_as_integer_ratio, "The pair (self, 1)."},
-    {"bit_count()", int_bit_count, "The number of ones in the binary form of abs(self)."},
-    {"bit_length()", int_bit_length_method, "The number of digits in the binary form of abs(self); 0 for zero."},
+    {"as_integer_ratio()", int_as_integer_ratio, "The number as a fraction.\n\n>>> (-7).as_integer_ratio()\n(-7, 1)"},
+    {"bit_count()", int_bit_count,
+     "The number of ones in the binary form of abs(self).\n\n>>> (0b1101).bit_count()\n3"},
+    {"bit_length()", int_bit_length_method,
+     "The number of digits in the binary form of abs(self); 0 for zero.\n\n>>> (255).bit_length()\n8"},
     {"conjugate()", int_itself, "The number itself, as it has no imaginary part."},
     {"is_integer()", int_is_integer, "Always True; float has a method of the same name."},
     {"to_bytes(length: index = 1, byteorder: str = 'big', *, signed: bool = False)", int_to_bytes_method,
@@ -242,7 +244,8 @@ const TypeSpec int_spec = {
     .flags = TYPE_SUBCLASSABLE | TYPE_VARIABLE_SIZE | TYPE_MATCHES_SELF,
     .create = {"int(x = ?, /, base = ?)", int_create,
                "A whole number of any size, made by truncating a number or by reading text.\n\n"
-               "base is 2 to 36, or 0 to follow the prefixes of Python's literals. It is 10 if left out."},
+               "base is 2 to 36, or 0 to follow the prefixes of Python's literals. It is 10 if left out.\n\n"
+               ">>> int('0x1f', 0)\n31"},
     .slots =
         {
             .repr = int_repr,

@@ -152,7 +152,8 @@ const TypeSpec zip_spec = {
     .flags = TYPE_SUBCLASSABLE,
     .traced = TRACED(Zip, iterators, iterators),
     .create = {"zip(*iterables, strict: bool = False)", zip_create,
-               "Tuples of one item from each iterable, until one ends. If strict, all must end together."},
+               "Tuples of one item from each iterable, until one ends. If strict, all must end together.\n\n"
+               ">>> list(zip('ab', range(9)))\n[('a', 0), ('b', 1)]"},
     .slots = {.iter = iter_self, .next = zip_next},
     .methods = zip_methods,
 };

@@ -2,14 +2,19 @@
  * one, which is also the number of items left. */
 #include "object/items.h"
 #include "object/iterators.h"
+#include "object/module.h"
 #include "object/object.h"
 
 static const TypeSpec sequence_iterator_spec, list_reverse_iterator_spec;
 
 Value builtin_named(Vm *vm, const char *name)
 {
-    Value builtin = dict_get_str(vm, vm->roots.builtins, static_name(vm, name));
+    Dict *globals = current_globals(vm);
+    Value builtins = globals ? dict_get_str(vm, globals, NAME("__builtins__")) : EMPTY;
 
+    if (!builtins || is_module(builtins))
+        builtins = to_value(builtins ? as_module(builtins)->dict : vm->roots.builtins);
+    Value builtin = get_item_optional(vm, builtins, to_value(static_name(vm, name)));
     if (!builtin)
         raise_error(vm, EXC_AttributeError, "%s", name);
     return builtin;

@@ -205,7 +205,7 @@ static const Accessor view_accessors[] = {
 
 static const Method view_methods[] = {
     {"cast(format: text, shape = ?)", view_cast, "A view of the same bytes with another format or shape."},
-    {"hex(sep = ?, bytes_per_sep: int = 1)", view_hex, "As bytes.hex."},
+    {"hex(sep = ?, bytes_per_sep: int = 1)", view_hex, "As bytes.hex.\n\n>>> memoryview(b'abc')[::2].hex()\n'6163'"},
     {"release()", view_release, "Let go of the memory. The view can't be used afterwards."},
     {"tobytes(order: text | None = 'C')", view_to_bytes, "A copy of the items in C order, Fortran order or either."},
     {"tolist()", view_to_list, "The items, in one level of lists for each dimension."},

@@ -225,6 +225,10 @@ static Value get_module(Vm *vm, Value self)
 static void set_module(Vm *vm, Value self, Value value)
 {
     Type *type = check_assignment(vm, self, NAME("__module__"), value);
+
+    /* The line would be taken for one of the new module's. */
+    if (dict_get_str(vm, type_dict(vm, type), NAME("__firstlineno__")))
+        type_store(vm, type, NAME("__firstlineno__"), EMPTY);
     type_store(vm, type, NAME("__module__"), value);
 }
 
