@@ -5,6 +5,7 @@
  * rules, so a site that sees many shapes pays for a probe, not for a search. */
 #include "interp/slow_paths.h"
 
+#include "object/lazy_import.h"
 #include "object/module.h"
 #include "object/shape.h"
 #include "object/type/slots.h"
@@ -192,7 +193,7 @@ static Value read_module(Vm *vm, const Instruction *pc, Opcode op, Value module)
         return EMPTY;
 
     Field *cell = dict_cell(vm, dict, cache->name);
-    if (!cell)
+    if (!cell || is_lazy_import(*cell))
         return EMPTY;
     ((Instruction *)pc)->op = op;
     cache->first.slot = cell;

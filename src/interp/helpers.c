@@ -3,6 +3,7 @@
 
 #include "bytecode/python313.h"
 #include "interp/runtime_services.h"
+#include "object/lazy_import.h"
 #include "object/typing.h"
 
 void run_helper(Vm *vm, Frame *frame)
@@ -106,7 +107,7 @@ void helper_import_name(Vm *vm, const Operands *at)
 
 void helper_import_from(Vm *vm, const Operands *at)
 {
-    at->out[0] = import_from(vm, at->in[0], as_str(at->operand));
+    at->out[0] = (is_lazy_import(at->in[0]) ? lazy_import_from : import_from)(vm, at->in[0], as_str(at->operand));
 }
 
 /* ---- Functions ---- */
@@ -138,7 +139,7 @@ static Tuple *require_cells(Vm *vm, Value value)
 
 void helper_set_function_attribute(Vm *vm, const Operands *at)
 {
-    enum { DEFAULTS = 1, KEYWORD_DEFAULTS = 2, ANNOTATIONS = 4, CLOSURE = 8 };
+    enum { DEFAULTS = 1, KEYWORD_DEFAULTS = 2, ANNOTATIONS = 4, CLOSURE = 8, ANNOTATE = 16 };
     Function *function = require_function(vm, at->in[1]);
     Value value = at->in[0];
     int64_t which = as_small_int(at->operand);
@@ -149,6 +150,8 @@ void helper_set_function_attribute(Vm *vm, const Operands *at)
         gc_set(vm, function, keyword_defaults, as_dict(value));
     else if (which == ANNOTATIONS && (is_dict(value) || require_tuple(vm, value)->len % 2 == 0))
         gc_set(vm, function, annotations, value);
+    else if (which == ANNOTATE)
+        gc_set(vm, function, annotations, to_value(require_function(vm, value)));
     else if (which == CLOSURE)
         gc_set(vm, function, closure, require_cells(vm, value));
     else

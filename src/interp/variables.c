@@ -2,6 +2,7 @@
  *
  * A cache holds a cell of the globals' or the builtins' dict (dict_cell), which reads EMPTY once it is out of date. */
 #include "interp/slow_paths.h"
+#include "object/lazy_import.h"
 
 void raise_bad_operand(Vm *vm, const char *expected, Value found)
 {
@@ -67,6 +68,14 @@ static Value builtin_or_raise(Vm *vm, Frame *frame, Str *name)
     return value;
 }
 
+/* What was found in the globals, or else the builtin. */
+static Value global_or_builtin(Vm *vm, Frame *frame, Value found, Str *name)
+{
+    if (is_lazy_import(found))
+        found = lazy_import_replace(vm, found, frame->function->globals, name);
+    return found ? found : builtin_or_raise(vm, frame, name);
+}
+
 static Value remember_cell(Vm *vm, Frame *frame, GlobalCache *cache, Field *cell)
 {
     cache->cell = cell;
@@ -78,12 +87,12 @@ Value get_global(Vm *vm, Frame *frame, GlobalCache *cache)
 {
     const Function *function = frame->function;
 
-    if (!is_exact_dict(to_value(function->globals))) {
-        Value value = find(vm, to_value(function->globals), cache->name);
-        return value ? value : builtin_or_raise(vm, frame, cache->name);
-    }
+    if (!is_exact_dict(to_value(function->globals)))
+        return global_or_builtin(vm, frame, find(vm, to_value(function->globals), cache->name), cache->name);
 
     Field *cell = dict_cell(vm, function->globals, cache->name);
+    if (cell && is_lazy_import(*cell))
+        return global_or_builtin(vm, frame, *cell, cache->name);
     if (!cell && function->builtins == to_value(vm->roots.builtins))
         cell = dict_cell(vm, vm->roots.builtins, cache->name);
     return cell ? remember_cell(vm, frame, cache, cell) : builtin_or_raise(vm, frame, cache->name);
@@ -106,9 +115,7 @@ Value lookup_name(Vm *vm, Frame *frame, Value mapping, Str *name)
 {
     Value value = find(vm, mapping, name);
 
-    if (!value)
-        value = dict_get_str(vm, frame->function->globals, name);
-    return value ? value : builtin_or_raise(vm, frame, name);
+    return global_or_builtin(vm, frame, value ? value : dict_get_str(vm, frame->function->globals, name), name);
 }
 
 static bool names_are_globals(const Frame *frame)

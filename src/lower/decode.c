@@ -32,6 +32,8 @@ static bool number_is_valid(const Flow *flow, int opcode, int argument)
     case BC_RERAISE:
     case BC_GET_AWAITABLE:
         return argument <= 2;
+    case BC_LOAD_SPECIAL:
+        return argument <= 3;
     case BC_CALL_INTRINSIC_1:
         return argument > 0 && argument < INTRINSIC_1_COUNT;
     case BC_CALL_INTRINSIC_2:
@@ -80,6 +82,7 @@ bool decode_next(Decoder *decoder)
     const Code *code = flow->code;
     BytecodeInstruction *at = &decoder->at;
 
+    decoder->previous = at->opcode;
     do {
         if (!bytecode_next(code->version, code->bytecode->data, code->bytecode->size, at))
             return false;
@@ -91,6 +94,16 @@ bool decode_next(Decoder *decoder)
     } while (at->opcode == BC_EXTENDED_ARG);
     decoder->part = 0;
     return true;
+}
+
+BytecodeInstruction decode_peek(const Decoder *decoder)
+{
+    const Code *code = decoder->flow->code;
+    BytecodeInstruction next = decoder->at;
+
+    if (!bytecode_next(code->version, code->bytecode->data, code->bytecode->size, &next))
+        next.opcode = BC_UNKNOWN;
+    return next;
 }
 
 Step *add_unchecked_step(Decoder *decoder, int opcode, int argument)
@@ -138,6 +151,12 @@ Step *add_jump(Decoder *decoder, int opcode)
     Step *step = add_step(decoder, opcode, 0);
     step->target = decoder->at.target;
     return step;
+}
+
+void add_pair(Decoder *decoder, int first, int second)
+{
+    add_step(decoder, first, decoder->at.argument >> 4);
+    add_step(decoder, second, decoder->at.argument & 15);
 }
 
 void add_marker(Decoder *decoder, int opcode, int argument)

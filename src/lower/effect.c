@@ -25,7 +25,6 @@ static const struct {
     [BC_END_SEND] = {2, 1},
     [BC_FORMAT_SIMPLE] = {1, 1},
     [BC_FORMAT_WITH_SPEC] = {2, 1},
-    [BC_FOR_ITER] = {0, 1, 1},
     [BC_GET_AITER] = {1, 1},
     [BC_GET_ANEXT] = {0, 1, 1},
     [BC_GET_AWAITABLE] = {1, 1},
@@ -60,7 +59,6 @@ static const struct {
     [BC_PUSH_NULL] = {0, 1},
     [BC_RETURN_GENERATOR] = {0, 1},
     [BC_RETURN_VALUE] = {1, 0},
-    [BC_SEND] = {1, 1, 1},
     [BC_SET_FUNCTION_ATTRIBUTE] = {2, 1},
     [BC_STORE_ATTR] = {2, 0},
     [BC_STORE_DEREF] = {1, 0},
@@ -73,12 +71,32 @@ static const struct {
     [BC_UNARY_INVERT] = {1, 1},
     [BC_UNARY_NEGATIVE] = {1, 1},
     [BC_UNARY_NOT] = {1, 1},
-    [BC_WITH_EXCEPT_START] = {0, 1, 4},
+    [BC_BUILD_TEMPLATE] = {2, 1},
+    [BC_LOAD_SPECIAL] = {1, 1},
+    [STEP_DEFER_ANNOTATIONS] = {1, 0},
+    [STEP_READ_ANNOTATIONS] = {1, 1},
+    [STEP_WRITE_ANNOTATE] = {2, 0},
+    [STEP_IMPORT_LAZILY] = {2, 1},
+    [STEP_IMPORT_AS_LISTED] = {2, 1},
+    [STEP_PREPARE_BINDING] = {0, 0, 1},
 };
 
 ArgumentKind step_argument_kind(int opcode)
 {
-    return opcode < BC_UNKNOWN ? bytecode_argument_kind(opcode) : ARGUMENT_NUMBER;
+    switch (opcode) {
+    case STEP_READ_ANNOTATIONS:
+    case STEP_IMPORT_LAZILY:
+    case STEP_IMPORT_AS_LISTED:
+    case STEP_PREPARE_BINDING:
+        return ARGUMENT_NAME;
+    default:
+        return opcode < BC_UNKNOWN ? bytecode_argument_kind(opcode) : ARGUMENT_NUMBER;
+    }
+}
+
+int step_iterator_distance(const Step *step)
+{
+    return step->argument & ITERATOR_HAS_INDEX ? 2 : 1;
 }
 
 Effect step_effect(const Step *step)
@@ -105,6 +123,7 @@ Effect step_effect(const Step *step)
     case BC_COPY:
         return (Effect){0, 1, .peek = n};
     case BC_SWAP:
+    case STEP_ORDER_CALLEE:
         return (Effect){.peek = n};
     case BC_DICT_UPDATE:
     case BC_LIST_APPEND:
@@ -131,7 +150,15 @@ Effect step_effect(const Step *step)
     case BC_UNPACK_EX:
         return (Effect){1, (n & 0xff) + 1 + (n >> 8)};
     case BC_YIELD_VALUE:
-        return (Effect){1, 1, .keeps = n != 0};
+        return (Effect){1, 1, .peek = n};
+    case BC_FOR_ITER:
+        return (Effect){0, 1, .peek = step_iterator_distance(step)};
+    case BC_SEND:
+        return (Effect){1, 1, .peek = step_iterator_distance(step)};
+    case BC_WITH_EXCEPT_START: /* __exit__ is under n more slots */
+        return (Effect){0, 1, .keeps = 3, .peek = 4 + n};
+    case BC_BUILD_INTERPOLATION:
+        return (Effect){2 + (n & 1), 1};
     default:
         return (Effect){fixed_effects[step->opcode].pops, fixed_effects[step->opcode].pushes,
                         fixed_effects[step->opcode].keeps};
@@ -163,6 +190,7 @@ bool step_can_raise(const Step *step)
     case BC_POP_TOP:
     case BC_COPY:
     case BC_SWAP:
+    case STEP_ORDER_CALLEE:
     case BC_STORE_FAST:
     case BC_LOAD_FAST_AND_CLEAR:
     case BC_JUMP_FORWARD:

@@ -15,9 +15,18 @@ enum { MAX_VARIABLES = 48000, MAX_STACK_DEPTH = 8000 };
 
 /* Steps that are no version's instruction. */
 enum {
-    STEP_NONE = BC_COUNT,
+    STEP_ORDER_CALLEE = BC_COUNT, /* if the slot this far down may be NULL, exchange it with the callable above it */
+    STEP_DEFER_ANNOTATIONS,       /* pop an annotate function, and make the namespace's __annotations__ of it */
+    STEP_READ_ANNOTATIONS,        /* LOAD_ATTR of __annotations__ or __annotate__, as 3.14 has them */
+    STEP_WRITE_ANNOTATE,          /* STORE_ATTR of __annotate__ */
+    STEP_IMPORT_LAZILY,           /* IMPORT_NAME, giving a lazy import */
+    STEP_IMPORT_AS_LISTED,        /* the same if __lazy_modules__ has the name */
+    STEP_PREPARE_BINDING,         /* before what may be a lazy import is stored under this name */
     STEP_COUNT,
 };
+
+/* In the argument of FOR_ITER and SEND. That of YIELD_VALUE is how far under the value its delegate is, or 0. */
+enum { FOR_EXIT_POPS = 1, ITERATOR_HAS_INDEX = 2 };
 
 typedef struct Facts {
     int depth;
@@ -29,13 +38,16 @@ typedef struct Step {
     uint16_t part;   /* counts the steps of one instruction from 0 */
     bool is_target;  /* of a jump or a handler */
     bool is_queued;
-    int argument;   /* of FOR_ITER: 1 if its exit pops the iterator */
+    int argument;
     Value constant; /* of LOAD_CONST and RETURN_CONST */
     int offset;
     int target;  /* or NO_STEP */
     int handler; /* or NO_HANDLER, as it is for a step that can't raise, unless a tracer could */
     Facts entry; /* at a target that can be reached; else `of` is NULL */
 } Step;
+
+/* Until it is verified, for the handler of just one step: keep the whole stack. */
+enum { DEPTH_OF_ITS_STEP = -1 };
 
 typedef struct FlowHandler {
     int target, depth;
@@ -66,6 +78,7 @@ void flow_verify(Flow *flow);
 
 ArgumentKind step_argument_kind(int opcode);
 Effect step_effect(const Step *step);
+int step_iterator_distance(const Step *step); /* of FOR_ITER or SEND: from what it pops, counting from 1 */
 bool step_can_raise(const Step *step);
 bool step_falls_through(const Step *step);
 

@@ -134,7 +134,9 @@
     X(list_extend) X(set_add) X(set_update) X(dict_add) X(dict_update) X(merge_keywords) X(unpack_starred)           \
     X(enter_context) X(enter_async_context) X(exit_context) X(match_exception) X(match_exception_group)              \
     X(yield_from_iterator) X(async_iterator) X(async_next)                              \
-    X(length) X(is_mapping) X(is_sequence) X(match_keys) X(match_class)
+    X(length) X(is_mapping) X(is_sequence) X(match_keys) X(match_class)                                              \
+    X(load_special) X(build_interpolation) X(build_template) X(defer_annotations) X(read_annotations)                \
+    X(write_annotate) X(import_lazily) X(import_as_listed) X(prepare_binding)
 /* clang-format on */
 
 typedef enum Opcode {

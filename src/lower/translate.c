@@ -180,6 +180,15 @@ static void load_slice(Emitter *emitter)
     EXTENSION(slice, FourRegisters)->at[0] = operands[2];
 }
 
+/* Before 3.12, a[b:c] made a slice object. */
+static void build_slice(Emitter *emitter, int count)
+{
+    if (count != 2 || !peek_step(emitter, BC_BINARY_SUBSCR) || emitter->step[1].handler != emitter->step->handler)
+        return translate_helper(emitter, HELPER_build_slice);
+    emitter->site_step = take_step(emitter);
+    load_slice(emitter);
+}
+
 static void build_sequence(Emitter *emitter, Opcode op, int count)
 {
     const Register *items = pop_registers(emitter, count, 0);
@@ -265,7 +274,6 @@ static void translate_by_table(Emitter *emitter)
         [BC_BUILD_CONST_KEY_MAP] = USE(build_keyed_dict),
         [BC_BUILD_MAP] = USE(build_dict),
         [BC_BUILD_SET] = USE(build_set),
-        [BC_BUILD_SLICE] = USE(build_slice),
         [BC_BUILD_STRING] = USE(build_string),
         [BC_CALL_INTRINSIC_2] = USE(intrinsic_pair),
         [BC_CHECK_EG_MATCH] = USE(match_exception_group),
@@ -304,6 +312,15 @@ static void translate_by_table(Emitter *emitter)
         [BC_STORE_SLICE] = USE(set_slice),
         [BC_UNPACK_EX] = USE(unpack_starred),
         [BC_WITH_EXCEPT_START] = USE(exit_context),
+        [BC_BUILD_INTERPOLATION] = USE(build_interpolation),
+        [BC_BUILD_TEMPLATE] = USE(build_template),
+        [BC_LOAD_SPECIAL] = USE(load_special),
+        [STEP_DEFER_ANNOTATIONS] = USE(defer_annotations),
+        [STEP_READ_ANNOTATIONS] = USE(read_annotations),
+        [STEP_WRITE_ANNOTATE] = USE(write_annotate),
+        [STEP_IMPORT_LAZILY] = USE(import_lazily),
+        [STEP_IMPORT_AS_LISTED] = USE(import_as_listed),
+        [STEP_PREPARE_BINDING] = USE(prepare_binding),
     };
 #undef USE
     int helper = helpers[emitter->step->opcode];
@@ -393,6 +410,8 @@ void translate_step(Emitter *emitter)
         return store_item(emitter);
     case BC_BINARY_SLICE:
         return load_slice(emitter);
+    case BC_BUILD_SLICE:
+        return build_slice(emitter, n);
     case BC_BUILD_TUPLE:
         if (!translate_closure(emitter, n))
             build_sequence(emitter, OP_BUILD_TUPLE, n);
@@ -417,6 +436,8 @@ void translate_step(Emitter *emitter)
     case BC_FOR_ITER:
         return translate_for(emitter);
 
+    case STEP_ORDER_CALLEE:
+        return translate_callee_order(emitter);
     case BC_CALL:
     case BC_CALL_KW:
         return translate_call(emitter);

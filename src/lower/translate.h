@@ -19,6 +19,7 @@ void translate_send(Emitter *emitter);
 void translate_yield(Emitter *emitter);
 
 /* Calls and functions */
+void translate_callee_order(Emitter *emitter);
 void translate_call(Emitter *emitter);
 void translate_unpacked_call(Emitter *emitter);
 void translate_make_function(Emitter *emitter);

@@ -36,6 +36,17 @@ static Tuple *pop_keywords(Emitter *emitter, int argument_count)
     return as_tuple(names.constant)->len ? as_tuple(names.constant) : NULL;
 }
 
+void translate_callee_order(Emitter *emitter)
+{
+    int distance = emitter->step->argument;
+
+    if (emitter->facts.of[emitter->flow->variable_count + emitter->depth - distance] & FACT_MAYBE_EMPTY) {
+        stack_swap(emitter, distance - 1);
+        stack_swap(emitter, distance);
+        stack_swap(emitter, distance - 1);
+    }
+}
+
 void translate_call(Emitter *emitter)
 {
     int count = emitter->step->argument;

@@ -155,15 +155,15 @@ void translate_for(Emitter *emitter)
 
     stack_settle(emitter, emitter->depth);
 
-    Register iterator = stack_at(emitter, 1)->in;
+    Register iterator = stack_at(emitter, step_iterator_distance(emitter->step))->in;
     emit_fork(emitter, OP_FOR_ITER, unpacks_pair ? FORK_UNPACKS_PAIR : 0, result_register(emitter), iterator, 0);
 }
 
 void translate_send(Emitter *emitter)
 {
     stack_settle(emitter, emitter->depth);
-    emit_fork(emitter, OP_SEND, FORK_KEEPS_RESULT, stack_at(emitter, 1)->in, stack_at(emitter, 2)->in,
-              stack_at(emitter, 1)->in);
+    emit_fork(emitter, OP_SEND, FORK_KEEPS_RESULT, stack_at(emitter, 1)->in,
+              stack_at(emitter, 1 + step_iterator_distance(emitter->step))->in, stack_at(emitter, 1)->in);
 }
 
 /* A jump back to the step of a loop is a copy of that step, with its site. */
@@ -212,7 +212,7 @@ void translate_yield(Emitter *emitter)
     stack_settle(emitter, kept);
     if (step->argument) {
         flags |= YIELD_DELEGATES;
-        delegate = stack_register(emitter, 2);
+        delegate = stack_register(emitter, 1 + step->argument);
     }
 
     Register value = *pop_registers(emitter, 1, 0);

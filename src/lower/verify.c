@@ -12,9 +12,10 @@ typedef struct Verifier {
 
 bool step_starts_owned_loop(const Flow *flow, const Step *step)
 {
-    if (step->opcode != BC_GET_ITER || step->is_target || step + 1 == flow->steps.items + flow->steps.len)
+    if (step->opcode != BC_GET_ITER || step->is_target || step + 2 >= flow->steps.items + flow->steps.len)
         return false;
-    return (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW) && step[1].opcode == BC_FOR_ITER;
+    return (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW) &&
+           step[1 + (step[1].opcode == BC_PUSH_NULL)].opcode == BC_FOR_ITER;
 }
 
 static bool may_push_empty_last(const Step *step)
@@ -39,6 +40,12 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
         swapped = top[-n];
         top[-n] = top[-1];
         top[-1] = swapped;
+        return;
+    case STEP_ORDER_CALLEE:
+        if (top[-n] & FACT_MAYBE_EMPTY) {
+            top[-n] = top[1 - n];
+            top[1 - n] = FACT_MAYBE_EMPTY;
+        }
         return;
     case BC_LOAD_FAST_AND_CLEAR:
         top[0] = facts->of[n];
@@ -77,6 +84,9 @@ static bool accepts_empty(const Step *step, int distance, Effect effect)
     case BC_CALL_KW:
     case BC_CALL_FUNCTION_EX:
         return distance == effect.pops - 1;
+    case BC_CLEANUP_THROW:
+        return distance > 1;
+    case STEP_ORDER_CALLEE:
     case BC_POP_TOP:
     case BC_STORE_FAST:
     case BC_COPY:
@@ -98,6 +108,8 @@ static void check_operands(const Verifier *verifier, const Step *step)
         flow_refuse(flow, step->offset, "the stack underflows");
     if (depth + effect.pushes - effect.pops > flow->stack_size || depth + effect.pushes > MAX_STACK_DEPTH)
         flow_refuse(flow, step->offset, "the stack overflows");
+    if (step->opcode == BC_RETURN_GENERATOR && depth > 0)
+        flow_refuse(flow, step->offset, "a generator is made while the stack is in use");
     flow->max_depth = MAX(flow->max_depth, depth + effect.pushes - effect.pops);
 
     for (int distance = 1; distance <= effect.pops + effect.keeps; distance++) {
@@ -135,8 +147,12 @@ static void reach(Verifier *verifier, const Step *from, int target, int kept, in
 static void reach_handler(Verifier *verifier, Step *step)
 {
     Flow *flow = verifier->flow;
-    const FlowHandler *handler = &flow->handlers.items[step->handler];
+    FlowHandler *handler = &flow->handlers.items[step->handler];
 
+    if (handler->depth == DEPTH_OF_ITS_STEP)
+        handler->depth = verifier->facts.depth;
+    if (handler->depth + 1 + handler->wants_site > flow->stack_size)
+        flow_refuse(flow, step->offset, "a handler overflows the stack");
     if (handler->depth > verifier->facts.depth) {
         if (step_can_raise(step))
             flow_refuse(flow, step->offset, "the stack is shallower than its handler expects");
@@ -154,11 +170,12 @@ static void reach_handler(Verifier *verifier, Step *step)
 /* An iterator that has run out needs no closing. */
 static void reach_loop_exit(Verifier *verifier, const Step *step)
 {
-    uint8_t *iterator = &verifier->facts.of[verifier->flow->variable_count + verifier->facts.depth - 2];
+    int depth = verifier->facts.depth - 1;
+    uint8_t *iterator = &verifier->facts.of[verifier->flow->variable_count + depth - step_iterator_distance(step)];
     uint8_t saved = *iterator;
 
     *iterator &= ~FACT_OWNED_BY_LOOP;
-    reach(verifier, step, step->target, verifier->facts.depth - 1 - step->argument, 0);
+    reach(verifier, step, step->target, depth - (step->argument & FOR_EXIT_POPS), 0);
     *iterator = saved;
 }
 
@@ -187,15 +204,33 @@ static void follow(Verifier *verifier, Step *step)
     reach(verifier, step, (int)(step - flow->steps.items), facts->depth, 0);
 }
 
-/* A frame becomes a generator's once, before anything but cells has been set up; only then may it yield. */
+/* Cells are set up there, and in 3.15 a generator expression's iterator. */
+static bool belongs_in_prologue(const Step *step)
+{
+    switch (step->opcode) {
+    case BC_NOP:
+    case BC_MAKE_CELL:
+    case BC_COPY_FREE_VARS:
+    case BC_LOAD_FAST:
+    case BC_GET_ITER:
+    case BC_GET_AITER:
+    case BC_PUSH_NULL:
+    case BC_POP_TOP:
+    case BC_STORE_FAST:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* A frame becomes a generator's once, after its prologue; only then may it yield. */
 static void check_generator(const Flow *flow)
 {
     bool suspends = flow->code->flags & CODE_SUSPENDS;
     const Step *first = flow->steps.items, *end = first + flow->steps.len, *step = first;
 
     if (suspends) {
-        while (step < end - 1 &&
-               (step->opcode == BC_MAKE_CELL || step->opcode == BC_COPY_FREE_VARS || step->opcode == BC_NOP))
+        while (step < end - 1 && belongs_in_prologue(step))
             step++;
         if (step->opcode != BC_RETURN_GENERATOR)
             flow_refuse(flow, step->offset, "a generator does not start with RETURN_GENERATOR");
@@ -218,10 +253,6 @@ void flow_verify(Flow *flow)
 
     if (parameter_count + flow->code->free_count > flow->variable_count)
         flow_refuse(flow, 0, "there are more parameters than variables");
-    for (size_t i = 0; i < flow->handlers.len; i++) {
-        if (flow->handlers.items[i].depth + 1 + flow->handlers.items[i].wants_site > flow->stack_size)
-            flow_refuse(flow, 0, "a handler overflows the stack");
-    }
     check_generator(flow);
 
     memset(verifier.facts.of + parameter_count, FACT_MAYBE_EMPTY, flow->variable_count - parameter_count);

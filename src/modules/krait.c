@@ -2,6 +2,8 @@
 #include "heap/quota.h"
 #include "interp/frame.h"
 #include "object/module.h"
+#include "object/object.h"
+#include "runtime/library.h"
 
 static Value krait_verify(Vm *vm, Value self, const Arg *arg)
 {
@@ -22,8 +24,16 @@ static const Method krait_functions[] = {
     {0},
 };
 
+/* It is also the package of Krait's own Python modules. */
+static void krait_populate(Vm *vm, Module *module)
+{
+    Value folder = to_value(NAME(LIBRARY_ROOT "/_krait"));
+    module_add(vm, module, "__path__", to_value(list_from_array(vm, &folder, 1)));
+}
+
 const ModuleSpec krait_module = {
     .name = "_krait",
     .doc = "Private hooks for Krait's own tests and tools.",
     .functions = krait_functions,
+    .populate = krait_populate,
 };

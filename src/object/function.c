@@ -186,6 +186,8 @@ static Value get_doc(Vm *vm, Value self)
 
     if (function->doc)
         return function->doc;
+    if (function->code->version->number >= 314 && !(function->code->flags & CODE_HAS_DOCSTRING))
+        return NONE;
     code_load(vm, function->code);
 
     const Tuple *constants = function->code->constants;
@@ -250,6 +252,10 @@ static Value get_annotations(Vm *vm, Value self)
     Function *function = as_function(self);
     Value stored = function->annotations;
 
+    if (stored && is_function(stored)) {
+        stored = CALL(vm, import_attribute(vm, "_krait.annotations", "Deferred"), stored);
+        gc_set(vm, function, annotations, stored);
+    }
     if (stored && !is_tuple(stored))
         return stored;
 

@@ -19,7 +19,7 @@ struct Function {
     REF(Dict) keyword_defaults; /* or NULL */
     Field module;
     Field name, qualified_name, doc; /* EMPTY means as the code says */
-    Field annotations;               /* EMPTY, a dict, or a tuple of names and values in turn */
+    Field annotations;               /* EMPTY, a dict, a tuple of names and values in turn, or an annotate function */
     Field type_parameters;
 };
 

@@ -2,6 +2,7 @@
 #include "object/module.h"
 
 #include "object/descriptor.h"
+#include "object/lazy_import.h"
 #include "object/set.h"
 #include "object/signature.h"
 
@@ -155,6 +156,8 @@ Value module_get_attr(Vm *vm, Value self, Str *name, bool optional)
 {
     Value value = object_get_attr(vm, self, name, true);
 
+    if (is_lazy_import(value))
+        value = lazy_import_replace(vm, value, as_module(self)->dict, name);
     if (LIKELY(value))
         return value;
 

@@ -45,6 +45,10 @@ typedef struct ImportState {
 
 ImportState *import_state(Vm *vm);
 
+/* ---- statement.c ---- */
+
+Str *resolve_relative_name(Vm *vm, Str *name, Value globals, ptrdiff_t level);
+
 /* ---- search.c ---- */
 
 /* Looks for the last part of a module's name in sys.path or a package's __path__. */

@@ -54,7 +54,7 @@ static Str *package_of_globals(Vm *vm, Value globals)
     return as_str(package ? package : parent);
 }
 
-static Str *resolve_name(Vm *vm, Str *name, Value globals, ptrdiff_t level)
+Str *resolve_relative_name(Vm *vm, Str *name, Value globals, ptrdiff_t level)
 {
     Str *base = package_of_globals(vm, globals);
 
@@ -119,7 +119,7 @@ Value import_with_level(Vm *vm, Value name_value, Value globals, Value from_list
     if (level == 0 && !name->size)
         raise_error(vm, EXC_ValueError, "Empty module name");
 
-    Str *full_name = level ? resolve_name(vm, name, globals, level) : name;
+    Str *full_name = level ? resolve_relative_name(vm, name, globals, level) : name;
     Value module = import_absolute(vm, full_name);
     if (value_truth(vm, from_list)) {
         if (get_attr_optional(vm, module, NAME("__path__")))

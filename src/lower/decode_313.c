@@ -1,11 +1,6 @@
-/* The normaliser for 3.11 and later, whose handlers are already in a table. */
+/* The normaliser for 3.11 and later, whose handlers are already in a table. An instruction means what it does in 3.13,
+ * unless its own version's file says otherwise. */
 #include "lower/decode.h"
-
-static void add_pair(Decoder *decoder, int first, int second)
-{
-    add_step(decoder, first, decoder->at.argument >> 4);
-    add_step(decoder, second, decoder->at.argument & 15);
-}
 
 static void decode_313_instruction(Decoder *decoder)
 {
@@ -25,6 +20,8 @@ static void decode_313_instruction(Decoder *decoder)
         return add_pair(decoder, BC_STORE_FAST, BC_STORE_FAST);
     case BC_LOAD_FAST_CHECK: /* the verifier decides which loads need a check */
         return (void)add_step(decoder, BC_LOAD_FAST, n);
+    case BC_YIELD_VALUE:
+        return (void)add_step(decoder, opcode, n != 0);
     case BC_JUMP_BACKWARD_NO_INTERRUPT:
         return (void)add_jump(decoder, BC_JUMP_FORWARD);
     default:
@@ -64,8 +61,14 @@ static void assign_handlers(Decoder *decoder)
 
 void decode_with_exception_table(Decoder *decoder)
 {
-    while (decode_next(decoder))
-        decode_313_instruction(decoder);
+    int version = decoder->version;
+
+    while (decode_next(decoder)) {
+        if (!(version < 313 && decode_311_instruction(decoder)) && !(version > 313 && decode_314_instruction(decoder)))
+            decode_313_instruction(decoder);
+    }
     resolve_jumps(decoder);
     assign_handlers(decoder);
+    if (version == 311)
+        link_delegations(decoder->flow);
 }
