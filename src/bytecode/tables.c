@@ -72,6 +72,8 @@ bool code_next_location(const Code *code, LocationCursor *cursor)
 {
     const Bytes *table = code->line_table;
 
+    if (code->version->family != FAMILY_311)
+        return code_next_old_location(code, cursor);
     if (cursor->position >= table->size || cursor->end > INT32_MAX - 2 * MAX_ENTRY_UNITS)
         return false;
     int first = next_byte(table, &cursor->position);

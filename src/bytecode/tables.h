@@ -20,6 +20,7 @@ typedef struct LocationCursor {
 } LocationCursor;
 
 bool code_next_location(const Code *code, LocationCursor *cursor);
+bool code_next_old_location(const Code *code, LocationCursor *cursor); /* what that does before 3.11 */
 
 /* The location of the instruction at a byte offset. The body must be loaded. */
 Location code_location_at(const Code *code, int offset);

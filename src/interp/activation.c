@@ -82,7 +82,8 @@ static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *u
     return routine->instructions + handler->position;
 }
 
-/* A stop passes by the handlers that would have put back the exception being handled outside the frame. */
+/* Puts back the exception being handled outside the frame. A stop passes by the handlers that would have, and Python
+ * 2.7 has none. */
 static void forget_handling(Vm *vm, Frame *frame)
 {
     if (frame->routine->handles)
@@ -97,11 +98,10 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
         unwinding->unrecorded = unwinding->unrecorded || protect(vm, record_passage, unwinding);
         if (is_tracing(vm) && unwinding->adds_entry)
             unwinding->exception = trace_exception(vm, unwinding->exception);
-        if (vm_is_stopped(vm))
-            forget_handling(vm, frame);
-        else if (unwinding->site->handler >= 0)
+        if (unwinding->site->handler >= 0 && !vm_is_stopped(vm))
             return enter_handler(vm, frame, unwinding, origin);
-        else
+        forget_handling(vm, frame);
+        if (!vm_is_stopped(vm))
             frame_leave_loops(vm, frame, unwinding->site, 0);
         if (origin)
             frame->pc = origin;

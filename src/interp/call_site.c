@@ -266,6 +266,8 @@ Value make_function(Vm *vm, Frame *frame)
     Function *function = nested_function_new(vm, frame, EXTENSION(pc, FunctionCache));
     Routine *routine = function->code->routine;
     gc_set(vm, function, closure, closure);
+    if (UNLIKELY(EXTENSION(pc, FunctionCache)->qualified_name))
+        gc_set(vm, function, qualified_name, EXTENSION(pc, FunctionCache)->qualified_name);
     if (routine && routine->globals == function->globals)
         gc_set(vm, function, routine, routine);
     return to_value(function);

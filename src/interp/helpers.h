@@ -15,3 +15,7 @@ typedef struct Operands {
 #define X(name) void helper_##name(Vm *vm, const Operands *at);
 HELPERS(X)
 #undef X
+
+/* For `async for`: what __aiter__ returns, unchecked, and the iterator that awaits what a method returned. */
+Value call_async_iter(Vm *vm, Value iterable);
+Value awaitable_or_refuse(Vm *vm, Value result, const char *method);

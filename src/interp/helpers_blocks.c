@@ -52,14 +52,27 @@ static Args caught_classes(Vm *vm, const Value *clause)
     return classes;
 }
 
+static bool clause_catches(Vm *vm, const Value *clause, Type *raised)
+{
+    Args classes = caught_classes(vm, clause);
+
+    for (size_t i = 0; i < classes.count; i++) {
+        if (type_is_subtype(raised, as_type(classes.values[i])))
+            return true;
+    }
+    return false;
+}
+
 void helper_match_exception(Vm *vm, const Operands *at)
 {
-    Args classes = caught_classes(vm, &at->in[1]);
-    bool matches = false;
+    at->out[0] = bool_value(clause_catches(vm, &at->in[1], type_of(vm, at->in[0])));
+}
 
-    for (size_t i = 0; i < classes.count && !matches; i++)
-        matches = type_is_subtype(type_of(vm, at->in[0]), as_type(classes.values[i]));
-    at->out[0] = bool_value(matches);
+/* Before 3.11 it is the exception's class that is compared. */
+void helper_match_exception_class(Vm *vm, const Operands *at)
+{
+    Type *raised = is_type(at->in[0]) ? as_type(at->in[0]) : type_of(vm, at->in[0]);
+    at->out[0] = bool_value(clause_catches(vm, &at->in[1], raised));
 }
 
 /* Leaves the rest, then the match, which becomes the exception being handled. */
@@ -88,13 +101,18 @@ void helper_yield_from_iterator(Vm *vm, const Operands *at)
     at->out[0] = is_coroutine || has_exact_kind(at->in[0], KIND_GENERATOR) ? at->in[0] : get_iter(vm, at->in[0]);
 }
 
-void helper_async_iterator(Vm *vm, const Operands *at)
+Value call_async_iter(Vm *vm, Value iterable)
 {
-    UnarySlot *slot = type_of(vm, at->in[0])->slots.async_iter;
+    UnarySlot *slot = type_of(vm, iterable)->slots.async_iter;
 
     if (!slot)
-        raise_error(vm, EXC_TypeError, "'async for' requires an object with __aiter__ method, got %T", at->in[0]);
-    at->out[0] = slot(vm, at->in[0]);
+        raise_error(vm, EXC_TypeError, "'async for' requires an object with __aiter__ method, got %T", iterable);
+    return slot(vm, iterable);
+}
+
+void helper_async_iterator(Vm *vm, const Operands *at)
+{
+    at->out[0] = call_async_iter(vm, at->in[0]);
     if (!type_of(vm, at->out[0])->slots.async_next)
         raise_error(vm, EXC_TypeError,
                     "'async for' received an object from __aiter__ that does not implement __anext__: %T", at->out[0]);
@@ -105,6 +123,19 @@ static void make_awaitable(Vm *vm, void *data)
     *(Value *)data = get_awaitable(vm, *(Value *)data);
 }
 
+Value awaitable_or_refuse(Vm *vm, Value result, const char *method)
+{
+    Value cause = protect(vm, make_awaitable, &result);
+
+    if (cause) {
+        Value error =
+            exception_format(vm, EXC_TypeError, "'async for' received an invalid object from %s: %T", method, result);
+        exception_set_cause(vm, error, cause);
+        rethrow(vm, error);
+    }
+    return result;
+}
+
 void helper_async_next(Vm *vm, const Operands *at)
 {
     UnarySlot *slot = type_of(vm, at->in[0])->slots.async_next;
@@ -112,14 +143,6 @@ void helper_async_next(Vm *vm, const Operands *at)
     if (!slot)
         raise_error(vm, EXC_TypeError, "'async for' requires an iterator with __anext__ method, got %T", at->in[0]);
     at->out[0] = slot(vm, at->in[0]);
-    if (has_exact_kind(at->in[0], KIND_ASYNC_GENERATOR))
-        return;
-
-    Value cause = protect(vm, make_awaitable, &at->out[0]);
-    if (cause) {
-        Value error = exception_format(vm, EXC_TypeError, "'async for' received an invalid object from __anext__: %T",
-                                       at->out[0]);
-        exception_set_cause(vm, error, cause);
-        rethrow(vm, error);
-    }
+    if (!has_exact_kind(at->in[0], KIND_ASYNC_GENERATOR))
+        at->out[0] = awaitable_or_refuse(vm, at->out[0], "__anext__");
 }

@@ -188,7 +188,7 @@ void resolve_jumps(Decoder *decoder)
     }
 }
 
-void flow_decode(Flow *flow)
+Decoder decoder_for(Flow *flow)
 {
     enum { FOREIGN_SLACK = 4 }; /* the steps for one instruction may need more stack than it did */
     const Code *code = flow->code;
@@ -201,11 +201,17 @@ void flow_decode(Flow *flow)
     flow->variable_count = (int)code->local_names->len;
     flow->stack_size = MIN(code->stack_size, MAX_STACK_DEPTH) + (code->version == native_version ? 0 : FOREIGN_SLACK);
     decoder.step_at = heap_payload(flow->vm, (code->bytecode->size + 1) * sizeof(int));
+    return decoder;
+}
 
-    if (code->version->family == FAMILY_311)
+void flow_decode(Flow *flow)
+{
+    Decoder decoder = decoder_for(flow);
+
+    if (flow->code->version->family == FAMILY_311)
         decode_with_exception_table(&decoder);
     else
-        flow_refuse(flow, 0, "this version can't be lowered");
+        decode_with_block_stack(&decoder);
     if (flow->steps.len == 0)
         flow_refuse(flow, 0, "there are no instructions");
 }

@@ -14,6 +14,9 @@ typedef struct Decoder {
     int *step_at;           /* by offset: one more than the first step at or after an instruction that starts there */
 } Decoder;
 
+/* Refuses code that is too large. */
+Decoder decoder_for(Flow *flow);
+
 /* Moves to the next instruction that is not a prefix; false at the end. Refuses one that the version does not have. */
 bool decode_next(Decoder *decoder);
 
@@ -55,3 +58,4 @@ void link_delegations(Flow *flow);
 
 /* The normalisers. Each adds all the steps, and resolves their jumps and handlers. */
 void decode_with_exception_table(Decoder *decoder); /* from 3.11 on */
+void decode_with_block_stack(Decoder *decoder);

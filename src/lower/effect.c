@@ -57,6 +57,7 @@ static const struct {
     [BC_POP_TOP] = {1, 0},
     [BC_PUSH_EXC_INFO] = {1, 2},
     [BC_PUSH_NULL] = {0, 1},
+    [STEP_PUSH_PADDING] = {0, 1},
     [BC_RETURN_GENERATOR] = {0, 1},
     [BC_RETURN_VALUE] = {1, 0},
     [BC_SET_FUNCTION_ATTRIBUTE] = {2, 1},
@@ -145,6 +146,8 @@ Effect step_effect(const Step *step)
         return (Effect){n};
     case BC_RERAISE:
         return (Effect){1, .peek = n};
+    case STEP_HELPER:
+        return (Effect){n >> 16, n >> 8 & 0xff};
     case BC_UNPACK_SEQUENCE:
         return (Effect){1, n};
     case BC_UNPACK_EX:
@@ -187,6 +190,7 @@ bool step_can_raise(const Step *step)
     case BC_RESUME:
     case BC_LOAD_CONST:
     case BC_PUSH_NULL:
+    case STEP_PUSH_PADDING:
     case BC_POP_TOP:
     case BC_COPY:
     case BC_SWAP:

@@ -22,11 +22,18 @@ enum {
     STEP_IMPORT_LAZILY,           /* IMPORT_NAME, giving a lazy import */
     STEP_IMPORT_AS_LISTED,        /* the same if __lazy_modules__ has the name */
     STEP_PREPARE_BINDING,         /* before what may be a lazy import is stored under this name */
+    STEP_PUSH_PADDING,            /* PADDING; with argument 1, the NULL that stands for no self */
+    STEP_HELPER,                  /* see helper_step_argument */
     STEP_COUNT,
 };
 
 /* In the argument of FOR_ITER and SEND. That of YIELD_VALUE is how far under the value its delegate is, or 0. */
 enum { FOR_EXIT_POPS = 1, ITERATOR_HAS_INDEX = 2 };
+
+ALWAYS_INLINE int helper_step_argument(Helper helper, int pops, int pushes)
+{
+    return pops << 16 | pushes << 8 | (int)helper;
+}
 
 typedef struct Facts {
     int depth;
@@ -39,7 +46,7 @@ typedef struct Step {
     bool is_target;  /* of a jump or a handler */
     bool is_queued;
     int argument;
-    Value constant; /* of LOAD_CONST and RETURN_CONST */
+    Value constant; /* of LOAD_CONST and RETURN_CONST; before 3.11, the qualified name for MAKE_FUNCTION */
     int offset;
     int target;  /* or NO_STEP */
     int handler; /* or NO_HANDLER, as it is for a step that can't raise, unless a tracer could */

@@ -134,6 +134,11 @@
     X(list_extend) X(set_add) X(set_update) X(dict_add) X(dict_update) X(merge_keywords) X(unpack_starred)           \
     X(enter_context) X(enter_async_context) X(exit_context) X(match_exception) X(match_exception_group)              \
     X(yield_from_iterator) X(async_iterator) X(async_next)                              \
+    X(unfold_exceptions) X(match_exception_class) X(raise_site) X(stop_value) X(store_annotation)                    \
+    X(awaited_async_iterator) X(dict_without_keys) X(new_namespace) X(python2_divide) X(python2_divide_in_place)     \
+    X(python2_repr) X(python2_get_slice) X(python2_set_slice) X(python2_delete_slice) X(python2_print_item)          \
+    X(python2_print_newline) X(python2_exec) X(python2_build_class) X(python2_import_from) X(python2_enter)          \
+    X(python2_call) X(python2_exception) X(python2_unfold_exception) X(python2_match_exception)                      \
     X(length) X(is_mapping) X(is_sequence) X(match_keys) X(match_class)                                              \
     X(load_special) X(build_interpolation) X(build_template) X(defer_annotations) X(read_annotations)                \
     X(write_annotate) X(import_lazily) X(import_as_listed) X(prepare_binding)
@@ -163,6 +168,7 @@ enum { JUMP_WHEN_FALSE = 0x8, COMPARE_OP_MASK = 0x7 };
 enum { BINARY_IN_PLACE = 13 }; /* added to a BinaryOp in x */
 enum { YIELD_DELEGATES = 1, YIELD_ASYNC_ITEM = 2 };
 enum { FORK_UNPACKS_PAIR = 1, FORK_KEEPS_RESULT = 2 };
+enum { CALL_HAS_STAR = 1, CALL_HAS_DOUBLE_STAR = 2 };
 enum { SUPER_METHOD = 1, SUPER_EXPLICIT = 2 };
 
 enum {
@@ -252,6 +258,7 @@ typedef struct KeywordCache {
 typedef struct FunctionCache {
     GlobalCache module_name;
     Code *code;
+    Value qualified_name; /* EMPTY if it is the code's */
 } FunctionCache;
 
 typedef struct TracePoint {

@@ -31,7 +31,16 @@ enum {
     FACT_EXCEPTION = 1 << 3,
     FACT_SITE = 1 << 4,
     FACT_ROLES = FACT_ITERATOR | FACT_EXCEPTION | FACT_SITE,
+    FACT_PADDING = 1 << 7,
 };
+
+/* Fills a slot that the bytecode's own stack doesn't have. Any value would do; this one is safe and rare. */
+#define PADDING small_int(SMALL_INT_MIN)
+
+ALWAYS_INLINE bool operand_is_padding(int facts, Value value)
+{
+    return facts & FACT_PADDING && (!value || value == PADDING);
+}
 
 /* Where one slot of the bytecode's stack is. */
 typedef struct Operand {

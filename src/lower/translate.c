@@ -343,6 +343,10 @@ void translate_step(Emitter *emitter)
         return stack_push_constant(emitter, step->constant);
     case BC_PUSH_NULL:
         return stack_push_constant(emitter, EMPTY);
+    case STEP_PUSH_PADDING:
+        return stack_push_constant(emitter, n ? EMPTY : PADDING);
+    case STEP_HELPER:
+        return translate_helper(emitter, n & 0xff);
     case BC_POP_TOP:
         return discard(emitter);
     case BC_COPY:

@@ -81,7 +81,7 @@ void translate_unpacked_call(Emitter *emitter)
     EXTENSION(call, FourRegisters)->at[0] = operands[1];
 }
 
-static void emit_function(Emitter *emitter, Value code, bool has_closure, int cell_count)
+static void emit_function(Emitter *emitter, const Step *step, Value code, bool has_closure, int cell_count)
 {
     Vm *vm = emitter->vm;
     const Register *cells = pop_registers(emitter, cell_count, 0);
@@ -89,7 +89,7 @@ static void emit_function(Emitter *emitter, Value code, bool has_closure, int ce
     Instruction *make =
         emit_listed(emitter, OP_MAKE_FUNCTION, has_closure, result_register(emitter), 0, cells, cell_count);
 
-    *EXTENSION(make, FunctionCache) = (FunctionCache){{&cold_cell, name}, as_code(code)};
+    *EXTENSION(make, FunctionCache) = (FunctionCache){{&cold_cell, name}, as_code(code), step->constant};
 }
 
 void translate_make_function(Emitter *emitter)
@@ -98,7 +98,7 @@ void translate_make_function(Emitter *emitter)
 
     if (!code.is_constant || !is_code(code.constant))
         flow_refuse(emitter->flow, emitter->step->offset, "a function is made of something other than constant code");
-    emit_function(emitter, code.constant, false, 0);
+    emit_function(emitter, emitter->step, code.constant, false, 0);
 }
 
 bool translate_closure(Emitter *emitter, int count)
@@ -114,7 +114,7 @@ bool translate_closure(Emitter *emitter, int count)
         return false;
     while (emitter->step < load + 2)
         take_step(emitter);
-    emit_function(emitter, code, true, count);
+    emit_function(emitter, load + 1, code, true, count);
     return true;
 }
 

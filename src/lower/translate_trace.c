@@ -2,9 +2,14 @@
 #include "lower/translate.h"
 #include "object/tuple.h"
 
-/* These take an operand that must still be a constant, or are part of the step before. */
-static bool continues_previous(const Step *step)
+/* Whether a step has no boundary. Some take an operand that must still be a constant. And before 3.11, the twins agree
+ * on the stack only where an instruction starts. */
+static bool continues_previous(const Emitter *emitter)
 {
+    const Step *step = emitter->step;
+
+    if (step->part > 0 && emitter->flow->code->version->family != FAMILY_311)
+        return true;
     return step->opcode == BC_CALL_KW || step->opcode == BC_MAKE_FUNCTION;
 }
 
@@ -85,13 +90,13 @@ static void emit_trace(Emitter *emitter, int line)
 void mark_step(Emitter *emitter)
 {
     if (emitter->flow->lowering == LOWERING_MAPPED) {
-        if (!continues_previous(emitter->step))
+        if (!continues_previous(emitter))
             add_boundary(emitter, -1);
         return;
     }
 
     int line = line_of_step(emitter);
-    if (continues_previous(emitter->step)) {
+    if (continues_previous(emitter)) {
         add_slots(emitter);
     } else {
         stack_settle(emitter, emitter->depth);

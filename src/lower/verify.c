@@ -74,6 +74,10 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
         top[0] = FACT_ITERATOR | (step_starts_owned_loop(flow, step) ? FACT_OWNED_BY_LOOP : 0);
     else if (step->opcode == BC_PUSH_EXC_INFO)
         top[0] = top[1] = FACT_EXCEPTION;
+    else if (step->opcode == STEP_HELPER && (n & 0xff) == HELPER_unfold_exceptions)
+        top[1] = top[4] = FACT_EXCEPTION;
+    else if (step->opcode == STEP_PUSH_PADDING)
+        top[0] = FACT_PADDING | (n ? FACT_MAYBE_EMPTY : 0);
 }
 
 /* Whether the step can take EMPTY in the slot this far from the top, counting from 1. */
