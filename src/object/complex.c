@@ -314,16 +314,6 @@ static Value complex_create(Vm *vm, Value self, const Arg *arg)
 
 /* ---- Methods ---- */
 
-static Value complex_real(Vm *vm, Value self)
-{
-    return float_new(vm, as_complex(self)->real);
-}
-
-static Value complex_imaginary(Vm *vm, Value self)
-{
-    return float_new(vm, as_complex(self)->imaginary);
-}
-
 static Value complex_conjugate(Vm *vm, Value self, const Arg *arg)
 {
     return complex_new(vm, as_complex(self)->real, -as_complex(self)->imaginary);
@@ -336,7 +326,7 @@ static Value complex_itself(Vm *vm, Value self, const Arg *arg)
 
 static Value complex_new_arguments(Vm *vm, Value self, const Arg *arg)
 {
-    return TUPLE(vm, complex_real(vm, self), complex_imaginary(vm, self));
+    return TUPLE(vm, float_new(vm, as_complex(self)->real), float_new(vm, as_complex(self)->imaginary));
 }
 
 static const Method complex_methods[] = {
@@ -347,9 +337,9 @@ static const Method complex_methods[] = {
     {0},
 };
 
-static const Accessor complex_accessors[] = {
-    {"real", complex_real, NULL, "The real part, a float."},
-    {"imag", complex_imaginary, NULL, "The imaginary part, a float."},
+static const Member complex_members[] = {
+    {"real", offsetof(Complex, real), MEMBER_DOUBLE, "The real part, a float."},
+    {"imag", offsetof(Complex, imaginary), MEMBER_DOUBLE, "The imaginary part, a float."},
     {0},
 };
 
@@ -375,5 +365,5 @@ const TypeSpec complex_spec = {
                       [UNARY_ABSOLUTE] = complex_absolute},
         },
     .methods = complex_methods,
-    .accessors = complex_accessors,
+    .members = complex_members,
 };

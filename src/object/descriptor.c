@@ -87,6 +87,8 @@ Value member_read(Vm *vm, const MemberDescriptor *descriptor, Value instance, bo
         return int_from_int64(vm, *(const ptrdiff_t *)field);
     if (flags & MEMBER_BOOL)
         return bool_value(*(const bool *)field);
+    if (flags & MEMBER_DOUBLE)
+        return float_new(vm, *(const double *)field);
 
     Value value = *(Field *)field;
     if (!value && !(flags & MEMBER_REQUIRED))

@@ -5,6 +5,7 @@
 #include "object/dialect.h"
 #include "object/iterators.h"
 #include "object/typing.h"
+#include "object/weakref.h"
 
 /* ---- Text ---- */
 
@@ -100,14 +101,14 @@ size_t value_len(Vm *vm, Value value)
     return slots->len(vm, value);
 }
 
-/* EMPTY if it has no length. A class's __len__ may say so with a TypeError. */
+/* EMPTY if it has no length. A class's __len__, or a proxy's, may say so with a TypeError. */
 static Value optional_len(Vm *vm, Value value)
 {
     const Type *type = type_of(vm, value);
 
     if (!type->slots.len)
         return EMPTY;
-    if (!(type->flags & TYPE_IS_CLASS))
+    if (!(type->flags & TYPE_IS_CLASS) && type->slots.len != weak_proxy_spec.slots.len)
         return int_from_uint64(vm, type->slots.len(vm, value));
     return call_catching(vm, EXC_TypeError, builtin_named(vm, "len"), ARGS(value));
 }

@@ -98,6 +98,7 @@ enum {
     MEMBER_INT = 1 << 2,      /* a C int */
     MEMBER_INDEX = 1 << 3,    /* a ptrdiff_t or size_t */
     MEMBER_BOOL = 1 << 4,     /* a C bool */
+    MEMBER_DOUBLE = 1 << 5,   /* a C double, read-only */
 };
 
 enum {
