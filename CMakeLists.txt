@@ -50,7 +50,7 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 # The VM
 
 file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c)
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources ${base_sources} ${command_sources})
 
@@ -80,6 +80,11 @@ embed(lib_sources library_sources ${CMAKE_BINARY_DIR}/sources.pack)
 add_library(no_lib_bytecode OBJECT tools/no_bytecode.c)
 
 add_executable(krait ${command_sources})
+foreach(part markup.html style.css timeline.js wording.js view.js) # of the page that --explore writes
+    get_filename_component(name ${part} NAME_WE)
+    embed(page_${name} page_${name} ${CMAKE_SOURCE_DIR}/src/watch/page/${part})
+    target_link_libraries(krait page_${name})
+endforeach()
 if(KRAIT_PRECOMPILE)
     add_executable(pack_bytecode tools/pack_bytecode.c)
     target_link_libraries(pack_bytecode core lib_sources no_lib_bytecode)

@@ -1,5 +1,7 @@
 /* The krait command. */
+#include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/confine.h"
@@ -12,11 +14,19 @@
 static void run(OsStack stack, void *data)
 {
     Options *options = data;
+    Sink sink;
 
     options->config.stack = stack;
+    if (options->watch.format && !watch_prepare(&sink, &options->watch, &options->config)) {
+        fprintf(stderr, "krait: can't write to '%s': %s\n", options->watch.path ? options->watch.path : "<stderr>",
+                strerror(errno));
+        exit(EXIT_USAGE);
+    }
 
     Vm *vm = vm_create(&options->config);
     if (!vm)
+        exit(EXIT_FAILURE);
+    if (options->watch.format && !watch_start(vm, &options->watch, &sink))
         exit(EXIT_FAILURE);
     limits_apply(vm, &options->limits);
 
@@ -25,6 +35,8 @@ static void run(OsStack stack, void *data)
     if (!vm_shut_down(vm))
         status = EXIT_UNFLUSHED;
     exit_if_stopped(vm, EMPTY);
+    if (options->watch.format)
+        watch_finish(&sink, &options->watch, status == EXIT_INTERRUPTED ? 128 + SIGINT : status);
     if (status == EXIT_INTERRUPTED) {
         signal(SIGINT, SIG_DFL);
         raise(SIGINT);

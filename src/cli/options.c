@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/confine.h"
+#include "cli/watch_options.h"
 #include "runtime/library.h"
 
 static const char usage[] = "usage: krait [option] ... [-c command | -m module | file | -] [argument] ...\n";
@@ -37,6 +38,13 @@ static const char help[] =
     "  -W filter   add a warning filter, action:message:category:module:line (PYTHONWARNINGS)\n"
     "  -x          skip the first line of the file\n"
     "  -X option   dev, utf8, warn_default_encoding, int_max_str_digits=N or pycache_prefix=FOLDER\n"
+    "\nWatching a run:\n"
+    "  --trace[=json]       show each instruction, call, return, yield and raise on standard error\n"
+    "  --explore OUT.html   write a page that steps through the run\n"
+    "  --trace-output FILE  write the trace to a file\n"
+    "  --trace-only NAME    record only this function; may be repeated\n"
+    "  --trace-all          record the standard library and installed packages too\n"
+    "  --trace-limit N      record no more than N steps; for a page, 20000 by default\n"
     "\nLimits (a run that reaches one exits with status 3):\n"
     "  --timeout SECONDS  wall time\n"
     "  --max-memory SIZE  memory, such as 64M or 2G\n"
@@ -58,6 +66,12 @@ static NORETURN __attribute__((format(printf, 1, 2))) void refuse(const char *fo
     va_end(arguments);
     fprintf(stderr, "\n%sTry `krait -h' for more information.\n", usage);
     exit(EXIT_USAGE);
+}
+
+static void refuse_if(const char *problem)
+{
+    if (problem)
+        refuse("%s", problem);
 }
 
 static NORETURN void finish_with(const char *first, const char *second)
@@ -130,6 +144,7 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
         {"help-xoptions", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         LIMIT_OPTIONS,
+        WATCH_OPTIONS,
         {0},
     };
     int flag, row;
@@ -157,6 +172,10 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
             const char *wanted = limit_read(&options->limits, flag, optarg);
             if (wanted)
                 refuse("--%s takes %s, not '%s'", long_options[row].name, wanted, optarg);
+        } else if (flag == OPTION_TRACE_ONLY) {
+            words_add(&options->watch.functions, optarg);
+        } else if (is_watch_option(flag)) {
+            refuse_if(watch_option_read(&options->watch, flag, optarg));
         } else {
             apply_flag(options, flag);
         }
@@ -295,6 +314,9 @@ void options_read(Options *options, int count, char **arguments)
     config->executable = count ? find_executable(arguments[0]) : NULL;
     read_flags(options, &filters, count, arguments);
     read_program(options, count, arguments);
+    options->watch.program = options->program == PROGRAM_FILE ? options->target : NULL;
+    options->watch.command = options->program == PROGRAM_COMMAND ? options->target : NULL;
+    refuse_if(watch_options_finish(&options->watch));
     read_levels(config);
     read_settings(config);
     gather_filters(config, filters);

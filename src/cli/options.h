@@ -3,12 +3,14 @@
 
 #include "runtime/limits.h"
 #include "runtime/runtime.h"
+#include "watch/watch.h"
 
 typedef enum Program { PROGRAM_STDIN, PROGRAM_FILE, PROGRAM_COMMAND, PROGRAM_MODULE } Program;
 
 typedef struct Options {
     Config config;
     Limits limits;
+    WatchOptions watch;
     Program program;
     const char *target; /* the file, the command or the module */
     bool skips_first_line;

@@ -96,8 +96,8 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
     for (Frame *frame; (frame = vm->run.frame) != activation->base; unwinding->adds_entry = true, origin = NULL) {
         unwinding->site = routine_site(frame->routine, frame->pc);
         unwinding->unrecorded = unwinding->unrecorded || protect(vm, record_passage, unwinding);
-        if (is_tracing(vm) && unwinding->adds_entry)
-            unwinding->exception = trace_exception(vm, unwinding->exception);
+        if (is_tracing(vm))
+            unwinding->exception = (unwinding->adds_entry ? trace_exception : trace_reraise)(vm, unwinding->exception);
         if (unwinding->site->handler >= 0 && !vm_is_stopped(vm))
             return enter_handler(vm, frame, unwinding, origin);
         forget_handling(vm, frame);

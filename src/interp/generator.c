@@ -24,6 +24,8 @@ static const Instruction *consumer_of(const Frame *frame)
         return NULL;
 
     const Instruction *next = instruction_after(frame->caller->pc, frame->onward);
+    if (UNLIKELY(next->op == OP_TRACE))
+        next = instruction_after(next, SIZE_OF_TRACE);
     return next->b == frame->result ? next : NULL;
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "heap/interrupt.h"
-#include "interp/frame.h"
+#include "interp/tracing.h"
 #include "object/object.h"
 #include "runtime/import.h"
 #include "runtime/instance.h"
@@ -296,6 +296,7 @@ static void run_task(Vm *vm, void *data)
     while (launching->items[at] != task)
         at++;
     list_replace(vm, launching, at, at + 1, NULL, 0);
+    tracing_start_thread(vm);
     thread->run(vm, task);
 }
 
