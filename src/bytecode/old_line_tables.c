@@ -22,16 +22,28 @@ static void read_pair(const Code *code, LocationCursor *cursor)
     cursor->location = (Location){line, line, -1, -1};
 }
 
+/* Whether the last pair of co_lnotab only made up a length that one byte can't hold. */
+static bool line_goes_on(const Code *code, const LocationCursor *cursor)
+{
+    return code->version->number < 310 && cursor->line == cursor->location.line;
+}
+
 bool code_next_old_location(const Code *code, LocationCursor *cursor)
 {
     int size = (int)MIN(code->bytecode->size, INT32_MAX - UINT8_MAX);
 
     cursor->start = cursor->end;
-    while (cursor->end == cursor->start && cursor->end < size && cursor->position + 1 < code->line_table->size)
-        read_pair(code, cursor);
-    if (cursor->end == cursor->start && cursor->end < size && code->version->number < 310) {
-        cursor->end = size; /* co_lnotab leaves its last line open */
-        cursor->location = (Location){cursor->line, cursor->line, -1, -1};
+    while (cursor->end == cursor->start || line_goes_on(code, cursor)) {
+        if (cursor->end >= size)
+            break;
+        if (cursor->position + 1 < code->line_table->size) {
+            read_pair(code, cursor);
+        } else if (code->version->number < 310) { /* co_lnotab leaves its last line open */
+            cursor->end = size;
+            cursor->location = (Location){cursor->line, cursor->line, -1, -1};
+        } else {
+            break;
+        }
     }
     return cursor->end > cursor->start;
 }

@@ -203,6 +203,10 @@ int frame_offset(const Frame *frame)
 
 int frame_line(const Frame *frame)
 {
+    const FrameObject *object = frame->object;
+
+    if (object && object->trace_function && object->traced_line >= 0 && frame_code(frame)->version->number < 310)
+        return object->traced_line;
     return code_line_at(frame_code(frame), frame_offset(frame));
 }
 

@@ -299,10 +299,25 @@ Value trace_leaving_value(const Frame *frame)
     return constant ? constant : frame->registers[frame->pc->b];
 }
 
+/* Before 3.10, a line event comes at a line's first instruction or after a jump backwards, and nothing else changes the
+ * line that a traced frame is on. */
+static bool passes_to_new_line(FrameObject *object, const Instruction *pc)
+{
+    int line = EXTENSION(pc, TracePoint)->line, last = object->traced_line;
+
+    if (frame_code(object->frame)->version->number >= 310) {
+        object->traced_line = pc->x & (TRACE_ENTERS | TRACE_LOOPS) ? -1 : line;
+        return pc->x & TRACE_STARTS_LINE && line != last;
+    }
+
+    bool is_new = pc->x & TRACE_STARTS_LINE || (pc->x & TRACE_STARTS_INSTRUCTION && last < 0);
+    object->traced_line = pc->x & TRACE_LOOPS ? -1 : is_new ? line : last;
+    return is_new;
+}
+
 static void tell_step(Vm *vm, Frame *frame)
 {
     const Instruction *pc = frame->pc;
-    const TracePoint *point = EXTENSION(pc, TracePoint);
 
     if (pc->x & TRACE_ENTERS || frame->owes_call_event) {
         frame->owes_call_event = false;
@@ -311,10 +326,7 @@ static void tell_step(Vm *vm, Frame *frame)
 
     FrameObject *object = frame->object;
     if (object) {
-        bool is_new_line = pc->x & TRACE_STARTS_LINE && point->line != object->traced_line;
-
-        object->traced_line = pc->x & (TRACE_ENTERS | TRACE_LOOPS) ? -1 : point->line;
-        if (is_new_line && object->traces_lines)
+        if (passes_to_new_line(object, pc) && object->traces_lines)
             tell_tracer(vm, NAME("line"), NONE);
         pc = frame->pc; /* which the tracer may have moved */
         if (object->traces_opcodes && (pc->x & (TRACE_STARTS_INSTRUCTION | TRACE_ENTERS)) == TRACE_STARTS_INSTRUCTION)

@@ -1,5 +1,6 @@
 /* What lowering adds for tracing: boundaries, and a TRACE before each step. */
 #include "lower/translate.h"
+#include "object/bytes.h"
 #include "object/tuple.h"
 
 /* Whether a step has no boundary. Some take an operand that must still be a constant. And before 3.11, the twins agree
@@ -58,11 +59,23 @@ static int flags_of_control(const Step *step)
     return step->opcode == BC_RESUME ? TRACE_ENTERS : step->opcode == BC_JUMP_BACKWARD ? TRACE_LOOPS : 0;
 }
 
+static int offset_past_prefixes(const Code *code, int offset)
+{
+    BytecodeInstruction at = {.end = offset};
+
+    while (bytecode_next(code->version, code->bytecode->data, code->bytecode->size, &at) &&
+           at.opcode == BC_EXTENDED_ARG)
+        continue;
+    return at.offset;
+}
+
 static int flags_of_instruction(Emitter *emitter, int line)
 {
     const Step *step = emitter->step;
     bool starts_line = step->opcode != BC_RESUME && line >= 0 && (line != emitter->last_line || step->is_target);
 
+    if (emitter->flow->code->version->number < 310)
+        starts_line = step->offset == offset_past_prefixes(emitter->flow->code, emitter->lines.start);
     emitter->last_line = !emitter->has_started || (step->opcode == BC_RESUME && (step->argument & 3) == 0) ? -1 : line;
     return TRACE_STARTS_INSTRUCTION | (starts_line ? TRACE_STARTS_LINE : 0);
 }

@@ -40,7 +40,8 @@ class Manager(object):
         return self.swallows
 def tracer(frame, event, argument):
     if frame.f_code.co_name.startswith("case"):
-        log.append((event, frame.f_lineno))
+        if event != "exception" or argument[0] is not StopIteration:
+            log.append((event, frame.f_lineno))
         return tracer
 def run(function, seed):
     state[:], log[:] = [seed], []

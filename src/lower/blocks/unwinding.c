@@ -582,7 +582,10 @@ static void put_landing(Normaliser *normaliser, const Block *block)
     }
     if (block->clause)
         normaliser->block = &block->clause->body;
-    put_jump(normaliser, BC_JUMP_FORWARD, block->target); /* a cycle through here has a backward jump elsewhere */
+
+    /* 3.9 tells a tracer of the line again, as after a jump backwards. A cycle through here has one elsewhere. */
+    bool repeats_line = normaliser->version == 309 && normaliser->flow->lowering == LOWERING_TRACED;
+    put_jump(normaliser, repeats_line ? BC_JUMP_BACKWARD : BC_JUMP_FORWARD, block->target);
 }
 
 static void put_generator_stop(Normaliser *normaliser)
