@@ -1,12 +1,23 @@
 """Run the test_ functions of some files:  run.py FILE... [-k PART_OF_A_NAME]
 
-It imports nothing until a test fails, because the suite also runs with a collection at every allocation.
+The suite also runs with a collection at every allocation. So that a long test or a large import takes a bounded time
+there, the collections thin out as each test goes on.
 """
 
 import sys
 
+STRESS_RATION = 400_000_000  # bytes of heap to examine at each rate
+
+
+def restart_stress(ration):
+    if sys.implementation.name == "krait":
+        import _krait
+
+        _krait.ration_stress(ration)
+
 
 def load(path):
+    restart_stress(STRESS_RATION // 10)
     module = type(sys)(path.rpartition("/")[2].removesuffix(".py"))
     module.__file__ = path
     sys.modules[module.__name__] = module
@@ -16,6 +27,7 @@ def load(path):
 
 
 def passes(test, label):
+    restart_stress(STRESS_RATION)
     try:
         test()
     except KeyboardInterrupt:

@@ -67,6 +67,14 @@ def remove_tree(path):
     posix.rmdir(path)
 
 
+def child_environment(additions):
+    """This process's variables and some more. The collector's stress mode and Python's settings are not passed on."""
+    import posix
+
+    variables = {name: value for name, value in posix.environ.items() if not name.startswith((b"KRAIT_GC", b"PYTHON"))}
+    return variables | {name.encode(): value.encode() for name, value in additions.items()}
+
+
 def run_python(*arguments, input="", environment=None, directory=None):
     """Run this interpreter in a new process, and give its exit status, standard output and standard error.
 
@@ -74,8 +82,7 @@ def run_python(*arguments, input="", environment=None, directory=None):
     """
     import posix
 
-    variables = {name: value for name, value in posix.environ.items() if name != b"KRAIT_GC"}
-    variables |= {name.encode(): value.encode() for name, value in (environment or {}).items()}
+    variables = child_environment(environment or {})
     streams = [open(posix.memfd_create(name), "w+b", buffering=0) for name in ("input", "output", "error")]
     streams[0].write(input.encode() if isinstance(input, str) else input)
     streams[0].seek(0)

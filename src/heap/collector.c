@@ -137,6 +137,9 @@ void collect(Vm *vm, bool full)
     marker_start(collector);
     roots_mark(vm, full);
     remembered_consume(collector, full);
+    if (UNLIKELY(collector->doubt))
+        finalizers_queue_doubtful(collector, full);
+    roots_mark_c_stacks(vm);
 
     size_t root_work = marker->work;
     marker_finish(marker);
@@ -155,7 +158,7 @@ void collect_as_needed(Vm *vm)
     size_t count = collector->statistics.minor_collections + collector->statistics.full_collections;
     bool stressed = collector->stress_interval && count % STRESS_MINORS_PER_FULL == 0;
 
-    collector->stress_countdown = collector->stress_interval;
+    stress_count_down_again(collector);
     collect(vm, collector->needs_full || collector->old_bytes > collector->full_threshold || stressed);
 }
 
@@ -187,4 +190,14 @@ void gc_collect_above(Vm *vm, const void *floor)
 void gc_collect(Vm *vm)
 {
     gc_collect_above(vm, NULL);
+}
+
+void gc_finalize_doubtful(Vm *vm, const Doubt *doubt, bool full)
+{
+    Collector *collector = vm->heap.collector;
+
+    collector->doubt = doubt;
+    collect(vm, full || collector->needs_full || collector->old_bytes > collector->full_threshold);
+    collector->doubt = NULL;
+    finalizers_run_queue(vm);
 }

@@ -71,12 +71,15 @@ typedef struct Collector {
     size_t weak_mask, weak_count;
 
     Pointers finalizable, releasable;
-    Pointers doomed;   /* always has room for all that are finalizable */
-    Pointers queue;    /* always has room for all that are finalizable or weak; `old` entries have run */
-    size_t finalizing; /* how many calls are running the queue */
+    Pointers doomed;    /* always has room for all that are finalizable */
+    Pointers queue;     /* always has room for all that are finalizable or weak; `old` entries have run */
+    size_t finalizing;  /* how many calls are running the queue */
+    const Doubt *doubt; /* see gc_finalize_doubtful */
 
     size_t stress_interval, stress_countdown; /* in allocations; 0 unless KRAIT_GC asks */
-    size_t failure_countdown;                 /* see heap_fail_allocation */
+    size_t stress_ration, stress_spent;       /* in bytes of heap examined; see heap_ration_stress */
+    unsigned stress_rations_spent;
+    size_t failure_countdown; /* see heap_fail_allocation */
     bool verifies;
 } Collector;
 
@@ -131,7 +134,8 @@ void marker_clear_weak_slots(Collector *collector);
 void visit_object(Tracer *visitor, Object *object);
 
 /* roots.c */
-void roots_mark(Vm *vm, bool full);
+void roots_mark(Vm *vm, bool full); /* all but the C stacks */
+void roots_mark_c_stacks(Vm *vm);
 
 /* barrier.c: marks from the remembered objects and cards, or for a full collection just forgets them. */
 void remembered_consume(Collector *collector, bool full);
@@ -149,6 +153,7 @@ void finalizers_reserve(Vm *vm);
 void finalizers_queue_callback(Collector *collector, WeakReference *reference);
 void finalizers_mark_queue(Collector *collector);
 void finalizers_queue_dead(Collector *collector);
+void finalizers_queue_doubtful(Collector *collector, bool full);
 bool finalizers_run_queue(Vm *vm); /* false if it was empty */
 void release_dead(Vm *vm);
 void release_all(Vm *vm);
@@ -159,6 +164,7 @@ void each_marked_cell(const Arena *arena, Space space, CellVisitor *visit, void 
 
 /* verify.c */
 void debug_modes_read(Collector *collector);
+void stress_count_down_again(Collector *collector);
 void verify_marking(Collector *collector);
 void poison_dead_cells(const Arena *arena, const Block *block);
 NORETURN void report_bad_reference(const Tracer *tracer, const void *reference, const char *problem);

@@ -111,6 +111,21 @@ void finalizers_queue_dead(Collector *collector)
     listed->len = listed->old = kept;
 }
 
+void finalizers_queue_doubtful(Collector *collector, bool full)
+{
+    const Pointers *listed = &collector->finalizable;
+
+    marker_finish(&collector->marker);
+    for (size_t index = full ? 0 : listed->old; index < listed->len; index++) {
+        Object *object = listed->items[index];
+        if (!is_marked(&collector->arena, object) && collector->doubt->applies(object, collector->doubt->data) &&
+            pointers_reserve(&collector->queue,
+                             collector->queue.len + collector->weak_references.len + listed->len + 1))
+            pointers_push(&collector->queue, object);
+    }
+    finalizers_mark_queue(collector);
+}
+
 /* ---- Running them ---- */
 
 bool finalizers_run_queue(Vm *vm)

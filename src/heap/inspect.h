@@ -14,6 +14,20 @@ HeapStatistics heap_statistics(Vm *vm);
  * stale there then can't keep an object alive. NULL scans it all. */
 void gc_collect_above(Vm *vm, const void *floor);
 
+/* Picks out objects that can safely be finalized while C code still has them. It must not allocate in the heap. */
+typedef struct Doubt {
+    bool (*applies)(const Object *object, const void *data);
+    const void *data;
+} Doubt;
+
+/* Collects, and runs the finalizers of the dead, and also of the doubted objects that only a C stack leads to: a word
+ * there may be stale. Unless `full`, only young objects are looked at. */
+void gc_finalize_doubtful(Vm *vm, const Doubt *doubt, bool full);
+
+/* Bounds the cost of the stress mode, if that is on. It starts again at its first interval, and doubles that each time
+ * its collections have examined this many bytes. */
+void heap_ration_stress(Vm *vm, size_t bytes);
+
 /* A visitor must not allocate in the heap. */
 typedef void ObjectVisitor(Object *object, void *data);
 

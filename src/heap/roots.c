@@ -30,23 +30,19 @@ static void mark_statics(Vm *vm, Tracer *marker, bool full)
         trace_pointer(marker, vm->statics.entries[index].value);
 }
 
-static void mark_execution(Tracer *marker, const Execution *run, const char *stack_top)
+static void mark_execution(Tracer *marker, const Execution *run)
 {
     marker_scan_range(marker, run, run + 1);
-    if (stack_top && run->c_stack_base)
-        marker_scan_range(marker, stack_top, run->c_stack_base);
     trace_execution(marker, run);
 }
 
-static NOINLINE void mark_threads(Vm *vm, Tracer *marker)
+static void mark_threads(Vm *vm, Tracer *marker)
 {
-    const char *floor = vm->heap.collector->stack_floor;
-
-    mark_execution(marker, &vm->run, floor ? floor : __builtin_frame_address(0));
+    mark_execution(marker, &vm->run);
     for (const Thread *thread = vm->threads; thread; thread = thread->next) {
         marker_scan_range(marker, &thread->parked + 1, thread + 1);
         if (thread != vm->thread)
-            mark_execution(marker, &thread->parked, thread->parked_stack_top);
+            mark_execution(marker, &thread->parked);
     }
 }
 
@@ -55,7 +51,6 @@ void roots_mark(Vm *vm, bool full)
     Collector *collector = vm->heap.collector;
     Tracer *marker = &collector->marker;
 
-    __builtin_unwind_init(); /* Spills the registers to this frame, which the calls below keep in place. */
     marker->owner = NULL;
     mark_threads(vm, marker);
     trace_values(marker, (const Value *)&vm->roots, sizeof vm->roots / sizeof(Value));
@@ -63,5 +58,30 @@ void roots_mark(Vm *vm, bool full)
         trace_value(marker, to_value(shape_of(&vm->headers[kind])));
     mark_statics(vm, marker, full);
     finalizers_mark_queue(collector);
+}
+
+static void mark_c_stack(Tracer *marker, const Execution *run, const char *top)
+{
+    if (top && run->c_stack_base)
+        marker_scan_range(marker, top, run->c_stack_base);
+}
+
+static NOINLINE void mark_c_stacks(Vm *vm, Tracer *marker)
+{
+    const char *floor = vm->heap.collector->stack_floor;
+
+    mark_c_stack(marker, &vm->run, floor ? floor : __builtin_frame_address(0));
+    for (const Thread *thread = vm->threads; thread; thread = thread->next)
+        if (thread != vm->thread)
+            mark_c_stack(marker, &thread->parked, thread->parked_stack_top);
+}
+
+void roots_mark_c_stacks(Vm *vm)
+{
+    Tracer *marker = &vm->heap.collector->marker;
+
+    __builtin_unwind_init(); /* Spills the registers to this frame, which the calls below keep in place. */
+    marker->owner = NULL;
+    mark_c_stacks(vm, marker);
     __asm__ volatile("" ::: "memory");
 }

@@ -54,6 +54,26 @@ void debug_modes_read(Collector *collector)
     collector->stress_countdown = collector->stress_interval;
 }
 
+void heap_ration_stress(Vm *vm, size_t bytes)
+{
+    Collector *collector = vm->heap.collector;
+
+    collector->stress_ration = bytes;
+    collector->stress_spent = collector->stress_rations_spent = 0;
+    collector->stress_countdown = collector->stress_interval;
+}
+
+/* The longer intervals are odd, so that they don't fall in step with a loop. */
+void stress_count_down_again(Collector *collector)
+{
+    collector->stress_spent += collector->old_bytes;
+    if (collector->stress_ration && collector->stress_spent >= collector->stress_ration) {
+        collector->stress_spent = 0;
+        collector->stress_rations_spent = MIN(collector->stress_rations_spent + 1, 20U);
+    }
+    collector->stress_countdown = ((collector->stress_interval + 1) << collector->stress_rations_spent) - 1;
+}
+
 void poison_dead_cells(const Arena *arena, const Block *block)
 {
     size_t start = block_offset(arena, block);

@@ -1,4 +1,5 @@
 /* _krait: private hooks into the VM, for Krait's own tests and tools. */
+#include "heap/inspect.h"
 #include "heap/quota.h"
 #include "interp/frame.h"
 #include "object/module.h"
@@ -16,7 +17,15 @@ static Value krait_fail_allocation(Vm *vm, Value self, const Arg *arg)
     return small_int((int64_t)heap_fail_allocation(vm, (size_t)MAX(arg[0].index, 0)));
 }
 
+static Value krait_ration_stress(Vm *vm, Value self, const Arg *arg)
+{
+    heap_ration_stress(vm, (size_t)MAX(arg[0].index, 0));
+    return NONE;
+}
+
 static const Method krait_functions[] = {
+    {"ration_stress(bytes: index, /)", krait_ration_stress,
+     "Restart the collector's stress mode, and halve its rate each time it has examined this much of the heap."},
     {"fail_allocation(count: int, /)", krait_fail_allocation,
      "Make the count'th allocation from now raise MemoryError, or none given 0. Return what was left of the last "
      "count."},

@@ -83,14 +83,6 @@ Span buffer_flat_span(Vm *vm, Value value)
     return (Span){copy, buffer.size};
 }
 
-void buffer_require_no_exports(Vm *vm, const size_t *exports, const char *message)
-{
-    if (*exports)
-        gc_collect(vm);
-    if (*exports)
-        raise_error(vm, EXC_BufferError, "%s", message);
-}
-
 /* The dimension that varies `rank`th fastest in this order. */
 static int dimension_by_rank(const Buffer *buffer, int rank, char order)
 {

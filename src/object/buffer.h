@@ -55,8 +55,9 @@ void buffer_acquire_from_slots(Vm *vm, Value exporter, const Slots *slots, Buffe
 /* A description of the exporter's memory that holds no export. */
 Buffer buffer_glance(Vm *vm, Value exporter, int flags);
 
-/* Before a resize: if *exports is not zero, collects, and raises BufferError with `message` if it still isn't. */
-void buffer_require_no_exports(Vm *vm, const size_t *exports, const char *message);
+/* Before a resize: if *exports is not zero, ends those of dead views, and raises BufferError with `message` if it still
+ * isn't. The exporter's memory must be in the heap. */
+void buffer_require_no_exports(Vm *vm, const void *exporter, const size_t *exports, const char *message);
 
 extern const TypeSpec memoryview_spec;
 Value memoryview_new(Vm *vm, Value exporter);

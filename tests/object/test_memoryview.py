@@ -140,3 +140,16 @@ def test_subclass_reaches_the_buffer_of_its_base():
         assert list(view) == [97, 98]
     data.clear()
     assert data == b""
+
+
+def test_resize_right_after_a_temporary_view():
+    def take(data, count):
+        piece = bytes(memoryview(data)[:count])
+        del data[:count]
+        return piece
+
+    data = bytearray(range(200))
+    assert b"".join(take(data, 2) for _ in range(100)) == bytes(range(200))
+    kept = [memoryview(data)]
+    with raises(BufferError):
+        data.append(0)

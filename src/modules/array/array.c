@@ -129,7 +129,7 @@ static Array *array_copy(Vm *vm, const Array *array)
 static void require_resizable(Vm *vm, Array *array)
 {
     if (UNLIKELY(array->exports))
-        buffer_require_no_exports(vm, &array->exports, "cannot resize an array that is exporting buffers");
+        buffer_require_no_exports(vm, array, &array->exports, "cannot resize an array that is exporting buffers");
 }
 
 void array_splice(Vm *vm, Array *array, size_t start, size_t removed, const void *items, size_t count)

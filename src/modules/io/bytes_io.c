@@ -24,7 +24,7 @@ static BytesIo *unexported(Vm *vm, Value self)
     BytesIo *stream = (BytesIo *)self;
 
     if (stream->exports)
-        buffer_require_no_exports(vm, &stream->exports, "Existing exports of data: object cannot be re-sized");
+        buffer_require_no_exports(vm, stream, &stream->exports, "Existing exports of data: object cannot be re-sized");
     return stream;
 }
 

@@ -40,7 +40,7 @@ static void require_resizable(Vm *vm, const ByteArray *array)
 
     if (LIKELY(array->exports == 0))
         return;
-    buffer_require_no_exports(vm, &array->exports, exported);
+    buffer_require_no_exports(vm, array, &array->exports, exported);
     if (array->size != size)
         raise_error(vm, EXC_BufferError, exported);
 }

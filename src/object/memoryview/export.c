@@ -3,6 +3,7 @@
  * A view and all its slices and casts share one Export, which holds the exporter's buffer. It ends when the last of
  * them is released, or else when the collector finds it dead; so only the Export has a finalizer, and a slice is cheap.
  */
+#include "heap/inspect.h"
 #include "object/memoryview/view.h"
 
 typedef struct Export {
@@ -45,6 +46,27 @@ static Export *export_begin(Vm *vm, Value exporter, const Slots *slots, int flag
     export->release = slots->release_buffer;
     gc_touch(vm, export);
     return export;
+}
+
+static bool is_export_of(const Object *object, const void *exporter)
+{
+    return shape_of(object)->type->spec == &export_spec && ((const Export *)object)->exporter == exporter;
+}
+
+/* Programs resize right after dropping a view, as in `bytes(memoryview(data)[:n]); del data[:n]`. That must be cheap,
+ * and a stale word on the C stack must not prevent it. A view that C code does hold keeps the old memory alive. */
+void buffer_require_no_exports(Vm *vm, const void *exporter, const size_t *exports, const char *message)
+{
+    const Doubt doubt = {is_export_of, exporter};
+
+    if (*exports)
+        gc_finalize_doubtful(vm, &doubt, false);
+    if (*exports)
+        gc_finalize_doubtful(vm, &doubt, true);
+    if (*exports)
+        gc_collect(vm);
+    if (*exports)
+        raise_error(vm, EXC_BufferError, "%s", message);
 }
 
 static MemoryView *view_allocate(Vm *vm, Export *export, const Buffer *buffer, int dimensions)
