@@ -1,8 +1,12 @@
-"""The interactive prompt."""
+"""The interactive prompt: the Lib's line editor at a terminal that can show it, and else a plain one."""
 
+import atexit
 import code
+import contextlib
+import importlib
 import linecache
 import os
+import site
 import sys
 from types import CodeType, TracebackType
 
@@ -47,8 +51,12 @@ def run(compiled: CodeType, namespace: dict[str, object]) -> None:
         report(error, error.__traceback__ and error.__traceback__.tb_next)
 
 
+def setting(name: str) -> str | None:
+    return None if sys.flags.ignore_environment else os.environ.get(name)
+
+
 def run_startup_file(namespace: dict[str, object]) -> None:
-    path = None if sys.flags.ignore_environment else os.environ.get("PYTHONSTARTUP")
+    path = setting("PYTHONSTARTUP")
     if not path:
         return
     try:
@@ -60,6 +68,34 @@ def run_startup_file(namespace: dict[str, object]) -> None:
         run(compiled, namespace)
 
 
+def keep_history() -> None:
+    """Load the history file, and save it again at exit. A home that can't be read or written is no reason to stop."""
+    editor = importlib.import_module("_pyrepl.readline")
+    path = site.gethistoryfile()
+
+    def save() -> None:
+        with contextlib.suppress(OSError):
+            editor.write_history_file(path)
+
+    with contextlib.suppress(OSError):
+        editor.read_history_file(path)
+    atexit.register(save)
+
+
+def run_line_editor() -> bool:
+    """Return False at once if it is not wanted, or can't work here."""
+    if not os.isatty(0) or setting("PYTHON_BASIC_REPL"):
+        return False
+    editor = importlib.import_module("_pyrepl.main")
+    if not editor.CAN_USE_PYREPL:
+        print(editor.FAIL_REASON, file=sys.stderr)
+        return False
+    if not sys.flags.isolated and not sys.flags.no_site:
+        keep_history()
+    editor.interactive_console()
+    return True
+
+
 def interact(is_first: bool) -> None:
     """Read and run statements in __main__ until the input ends. `is_first` says that no program has run before."""
     namespace = vars(sys.modules["__main__"])
@@ -68,4 +104,5 @@ def interact(is_first: bool) -> None:
             print(f"Python {sys.version} on {sys.platform}", file=sys.stderr)
             print('Type "help", "copyright", "credits" or "license" for more information.', file=sys.stderr)
         run_startup_file(namespace)
-    Console(namespace).interact(banner="", exitmsg="")
+    if not run_line_editor():
+        Console(namespace).interact(banner="", exitmsg="")

@@ -1,4 +1,5 @@
 /* Making generators, and resuming them from C: send, throw, close, and delegation. */
+#include "interp/resumable.h"
 #include "interp/slow_paths.h"
 
 static Kind generator_kind(const Generator *generator)
@@ -320,6 +321,8 @@ Resumed iterator_send(Vm *vm, Value iterator, Value value)
         value = iter_next(vm, iterator);
         return (Resumed){value ? value : NONE, !value};
     }
+    if (type_of(vm, iterator)->spec->base == &resumable_spec)
+        return ((Resumable *)iterator)->send(vm, iterator, value);
     if (async_generator_awaitable_send(vm, iterator, value, &resumed))
         return resumed;
 

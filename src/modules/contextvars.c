@@ -2,6 +2,8 @@
  *
  * A context's bindings are a persistent trie, so copying a context takes constant time. It branches on the digits of
  * each variable's serial number. A trie is NULL, an entry (a pair of variable and value) or a tuple of FANOUT tries. */
+#include "modules/contextvars.h"
+
 #include "object/module.h"
 #include "object/object.h"
 
@@ -390,9 +392,14 @@ static const TypeSpec token_spec = {
     .populate = token_populate,
 };
 
-static Value copy_current_context(Vm *vm, Value self, const Arg *arg)
+Value context_copy_current(Vm *vm)
 {
     return context_copy(vm, to_value(current_context(vm)), NULL);
+}
+
+static Value copy_current_context(Vm *vm, Value self, const Arg *arg)
+{
+    return context_copy_current(vm);
 }
 
 static const Method contextvars_functions[] = {

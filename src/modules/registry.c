@@ -8,6 +8,7 @@
     X(abc) \
     X(array) \
     X(ast) \
+    X(asyncio) \
     X(atexit) \
     X(binascii) \
     X(bisect) \
@@ -19,6 +20,7 @@
     X(collections) \
     X(contextvars) \
     X(csv) \
+    X(curses) \
     X(errno) \
     X(faulthandler) \
     X(fcntl) \
@@ -41,12 +43,14 @@
     X(posix) \
     X(posixsubprocess) \
     X(pwd) \
+    X(queue) \
     X(random) \
     X(resource) \
     X(select) \
     X(signal) \
     X(socket) \
     X(sre) \
+    X(ssl) \
     X(string) \
     X(struct) \
     X(symtable) \
@@ -62,7 +66,7 @@
     X(zlib)
 // clang-format on
 
-#define X(name) extern const ModuleSpec name##_module __attribute__((weak));
+#define X(name) extern const ModuleSpec name##_module;
 NATIVE_MODULES(X)
 #undef X
 
@@ -75,7 +79,7 @@ static const ModuleSpec *const modules[] = {
 const ModuleSpec *native_module_find(const Str *name)
 {
     for (size_t i = 0; i < COUNT_OF(modules); i++) {
-        if (modules[i] && str_equals_text(name, modules[i]->name))
+        if (str_equals_text(name, modules[i]->name))
             return modules[i];
     }
     return NULL;
@@ -86,8 +90,7 @@ Tuple *native_module_names(Vm *vm)
     List *names = list_new(vm, COUNT_OF(modules));
 
     for (size_t i = 0; i < COUNT_OF(modules); i++) {
-        if (modules[i])
-            list_append(vm, names, to_value(static_name(vm, modules[i]->name)));
+        list_append(vm, names, to_value(static_name(vm, modules[i]->name)));
     }
     list_sort(vm, names, NONE, false);
     return tuple_from_array(vm, names->items, names->len);

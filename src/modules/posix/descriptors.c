@@ -277,6 +277,11 @@ static Value posix_tcsetpgrp(Vm *vm, Value module, const Arg *arg)
     return none_unless_failed(vm, tcsetpgrp(INT_ARG(0), INT_ARG(1)));
 }
 
+static Value posix_is_inputhook_installed(Vm *vm, Value module, const Arg *arg)
+{
+    return FALSE;
+}
+
 static const Method functions[] = {
     {"open(path, flags: int, mode: int = 511, *, dir_fd = None)", posix_open, "Open a file and return its descriptor."},
     {"close(fd: int)", posix_close, "Close a descriptor."},
@@ -315,6 +320,8 @@ static const Method functions[] = {
     {"login_tty(fd, /)", posix_login_tty, "Start a session whose terminal and standard streams are fd."},
     {"tcgetpgrp(fd: int, /)", posix_tcgetpgrp, "Return a terminal's foreground process group."},
     {"tcsetpgrp(fd: int, pgid: int, /)", posix_tcsetpgrp, "Set a terminal's foreground process group."},
+    {"_is_inputhook_installed()", posix_is_inputhook_installed,
+     "Return False: no event loop runs while the prompt waits."},
     {0},
 };
 

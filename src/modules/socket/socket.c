@@ -7,13 +7,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-typedef struct Socket {
-    Object object;
-    int fd; /* -1 once closed */
-    int family, type, protocol;
-    int64_t timeout;
-} Socket;
-
 static Socket *as_socket(Value self)
 {
     return (Socket *)self;
@@ -90,8 +83,7 @@ static ssize_t call_poll(const Operands *call)
     return poll(&(struct pollfd){call->fd, (short)call->flags}, 1, deadline_milliseconds(call->number));
 }
 
-/* False if the deadline came first. */
-static bool wait_until_ready(Vm *vm, const Socket *sock, int events, int64_t deadline)
+bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline)
 {
     return check_result(vm, BLOCKING(vm, call_poll, .fd = sock->fd, .flags = events, .number = deadline));
 }
@@ -104,7 +96,7 @@ static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands
         ssize_t result = blocking_call(vm, work, &operands);
         if (result >= 0 || errno != EAGAIN || sock->timeout <= 0)
             return result;
-        if (!wait_until_ready(vm, sock, events, deadline))
+        if (!socket_wait(vm, sock, events, deadline))
             raise_error(vm, EXC_TimeoutError, "timed out");
     }
 }
@@ -160,7 +152,7 @@ static int connect_to(Vm *vm, Socket *sock, Value target, const char *caller)
         vm_poll(vm);
     if (!(error == EINTR && sock->timeout) && !(error == EINPROGRESS && sock->timeout > 0))
         return error;
-    if (!wait_until_ready(vm, sock, POLLOUT, deadline_after(sock->timeout)))
+    if (!socket_wait(vm, sock, POLLOUT, deadline_after(sock->timeout)))
         return TIMED_OUT;
     return int_option(vm, sock->fd, SOL_SOCKET, SO_ERROR);
 }

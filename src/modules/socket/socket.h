@@ -31,7 +31,17 @@ Value address_value(Vm *vm, const struct sockaddr *address, socklen_t size);
 
 void socket_add_names(Vm *vm, Module *module);
 
+typedef struct Socket {
+    Object object;
+    int fd; /* -1 once closed */
+    int family, type, protocol;
+    int64_t timeout;
+} Socket;
+
 extern const TypeSpec socket_spec;
+
+/* Waits for poll's `events`. False if the deadline came first. */
+bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline);
 
 /* Timeouts are in nanoseconds. A socket with any but this one doesn't block, and waits in poll instead. */
 enum { NO_TIMEOUT = -1 };

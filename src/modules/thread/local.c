@@ -18,7 +18,7 @@ typedef struct LocalsState {
 
 VM_STATE(LocalsState, locals_state)
 
-static Dict *thread_store(Vm *vm)
+Dict *thread_store(Vm *vm)
 {
     if (!vm->thread->locals)
         vm->thread->locals = to_value(dict_new(vm));

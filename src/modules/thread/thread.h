@@ -13,5 +13,8 @@ extern const TypeSpec lock_spec, recursive_lock_spec, thread_local_spec;
 /* The deadline, for thread_wait, of a timeout in seconds that is not negative. */
 int64_t lock_deadline(Vm *vm, double seconds);
 
+/* Where native modules keep what belongs to the calling thread. */
+Dict *thread_store(Vm *vm);
+
 /* Drops what the calling thread stored in each _local. */
 void thread_locals_clear(Vm *vm);
