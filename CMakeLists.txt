@@ -1,6 +1,6 @@
 # The Makefile drives this file; docs/building.md describes its options.
 cmake_minimum_required(VERSION 3.18)
-project(krait LANGUAGES C ASM)
+project(krait VERSION 0.1.0 DESCRIPTION "A Python virtual machine to run and to embed" LANGUAGES C ASM)
 
 set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into the binary")
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
@@ -8,8 +8,12 @@ option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(KRAIT_FUZZ "Add fuzz_compiler, a libFuzzer target; needs clang" OFF)
 option(KRAIT_WERROR "Treat warnings as errors" OFF)
 
+if(NOT PYTHON_LIB)
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/find_python_lib.sh ${PROJECT_BINARY_DIR}
+        OUTPUT_VARIABLE PYTHON_LIB OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
 if(NOT EXISTS "${PYTHON_LIB}/os.py")
-    message(FATAL_ERROR "PYTHON_LIB must name CPython 3.13's Lib folder; `make` finds one for you.")
+    message(FATAL_ERROR "PYTHON_LIB must name CPython 3.13's Lib folder.")
 endif()
 
 # Compiler and linker settings
@@ -19,6 +23,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_C_FLAGS_DEBUG "-O1 -g -fno-omit-frame-pointer")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -47,65 +52,72 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 
-# The VM
+# The VM. Every target's name starts with krait, as this project may be part of another.
 
 file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources ${base_sources} ${command_sources})
 
-add_library(base STATIC ${base_sources})
-target_link_libraries(base PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+add_library(krait_base STATIC ${base_sources})
+target_link_libraries(krait_base PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 
-add_library(core OBJECT ${core_sources})
-target_link_libraries(core PUBLIC base ZLIB::ZLIB ${GMP_LIBRARY})
+add_library(krait_core OBJECT ${core_sources})
+target_link_libraries(krait_core PUBLIC krait_base ZLIB::ZLIB ${GMP_LIBRARY})
 
 # The packed Lib: first its sources, then the bytecode that a VM with only those sources compiles from them
 
 # Makes an object library `target` that defines `symbol` as the contents of `file`.
 function(embed target symbol file)
     configure_file(tools/embed.S.in ${target}.S @ONLY)
-    set_source_files_properties(${CMAKE_BINARY_DIR}/${target}.S PROPERTIES OBJECT_DEPENDS ${file})
-    add_library(${target} OBJECT ${CMAKE_BINARY_DIR}/${target}.S)
+    set_source_files_properties(${PROJECT_BINARY_DIR}/${target}.S PROPERTIES OBJECT_DEPENDS ${file})
+    add_library(${target} OBJECT ${PROJECT_BINARY_DIR}/${target}.S)
 endfunction()
 
 file(GLOB_RECURSE overlay_files CONFIGURE_DEPENDS lib/*.py)
-add_executable(pack_sources tools/pack_sources.c)
-target_link_libraries(pack_sources ZLIB::ZLIB)
+add_executable(krait_pack_sources tools/pack_sources.c)
+target_link_libraries(krait_pack_sources ZLIB::ZLIB)
 add_custom_command(OUTPUT sources.pack
-    COMMAND pack_sources sources.pack ${PYTHON_LIB} ${CMAKE_SOURCE_DIR}/lib
-    DEPENDS pack_sources ${PYTHON_LIB}/os.py ${overlay_files}
+    COMMAND krait_pack_sources sources.pack ${PYTHON_LIB} ${PROJECT_SOURCE_DIR}/lib
+    DEPENDS krait_pack_sources ${PYTHON_LIB}/os.py ${overlay_files}
     COMMENT "Packing the Lib" VERBATIM)
-embed(lib_sources library_sources ${CMAKE_BINARY_DIR}/sources.pack)
-add_library(no_lib_bytecode OBJECT tools/no_bytecode.c)
+embed(krait_lib_sources library_sources ${PROJECT_BINARY_DIR}/sources.pack)
+add_library(krait_no_lib_bytecode OBJECT tools/no_bytecode.c)
+
+if(KRAIT_PRECOMPILE)
+    add_executable(krait_pack_bytecode tools/pack_bytecode.c)
+    target_link_libraries(krait_pack_bytecode krait_core krait_lib_sources krait_no_lib_bytecode)
+    add_custom_command(OUTPUT bytecode.pack
+        COMMAND krait_pack_bytecode bytecode.pack
+        DEPENDS krait_pack_bytecode
+        COMMENT "Compiling the Lib" VERBATIM)
+    embed(krait_lib_bytecode library_bytecode ${PROJECT_BINARY_DIR}/bytecode.pack)
+    set(packed_lib krait_lib_sources krait_lib_bytecode)
+else()
+    set(packed_lib krait_lib_sources krait_no_lib_bytecode)
+endif()
+
+# The command and the libraries
 
 add_executable(krait ${command_sources})
+target_link_libraries(krait krait_core ${packed_lib})
 foreach(part markup.html style.css timeline.js wording.js view.js) # of the page that --explore writes
     get_filename_component(name ${part} NAME_WE)
-    embed(page_${name} page_${name} ${CMAKE_SOURCE_DIR}/src/watch/page/${part})
-    target_link_libraries(krait page_${name})
+    embed(krait_page_${name} page_${name} ${PROJECT_SOURCE_DIR}/src/watch/page/${part})
+    target_link_libraries(krait krait_page_${name})
 endforeach()
-if(KRAIT_PRECOMPILE)
-    add_executable(pack_bytecode tools/pack_bytecode.c)
-    target_link_libraries(pack_bytecode core lib_sources no_lib_bytecode)
-    add_custom_command(OUTPUT bytecode.pack
-        COMMAND pack_bytecode bytecode.pack
-        DEPENDS pack_bytecode
-        COMMENT "Compiling the Lib" VERBATIM)
-    embed(lib_bytecode library_bytecode ${CMAKE_BINARY_DIR}/bytecode.pack)
-    target_link_libraries(krait core lib_sources lib_bytecode)
-else()
-    target_link_libraries(krait core lib_sources no_lib_bytecode)
-endif()
+include(cmake/libraries.cmake)
 
 if(KRAIT_FUZZ)
     # Only the compiler reports coverage, so the fuzzer is not drawn to the collector or the codecs.
     file(GLOB_RECURSE compiler_sources src/compiler/*.c)
     set_source_files_properties(${compiler_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
-    target_link_options(core INTERFACE -fsanitize=fuzzer-no-link)
+    target_link_options(krait_core INTERFACE -fsanitize=fuzzer-no-link)
     add_executable(fuzz_compiler tools/fuzz_compiler.c)
-    target_link_libraries(fuzz_compiler core lib_sources no_lib_bytecode -fsanitize=fuzzer)
+    target_link_libraries(fuzz_compiler krait_core krait_lib_sources krait_no_lib_bytecode -fsanitize=fuzzer)
 endif()
 
-enable_testing()
-add_subdirectory(tests)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

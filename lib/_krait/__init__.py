@@ -1,1 +1,1 @@
-"""The parts of the krait command that are written in Python. Nothing here is a public interface."""
+"""The parts of Krait that are written in Python. Nothing here is a public interface."""

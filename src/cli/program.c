@@ -115,22 +115,12 @@ typedef struct Bytecode {
     Code *code;
 } Bytecode;
 
-static void verify_all(Vm *vm, Code *code)
-{
-    stack_check(vm);
-    code_verify(vm, code);
-    for (size_t i = 0; i < code->constants->len; i++) {
-        if (is_code(code->constants->items[i]))
-            verify_all(vm, as_code(code->constants->items[i]));
-    }
-}
-
 static void load_bytecode(Vm *vm, void *data)
 {
     Bytecode *bytecode = data;
 
     bytecode->code = pyc_load(vm, bytecode->contents.data, bytecode->contents.size, bytecode->path);
-    verify_all(vm, bytecode->code);
+    code_verify_all(vm, bytecode->code);
 }
 
 /* A damaged file is refused whole, in one line, before any of it runs. */

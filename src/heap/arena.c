@@ -53,9 +53,14 @@ static bool reserve(Arena *arena, size_t wanted)
     return false;
 }
 
-bool arena_create(Arena *arena)
+bool arena_create(Arena *arena, size_t largest_limit)
 {
-    if (!reserve(arena, round_up(2 * blocks_for(os_physical_memory()), COMMIT_STEP)))
+    size_t memory = os_physical_memory();
+
+    /* Large cells leave gaps between them, so there is more address space than can be in use. */
+    if (largest_limit && largest_limit < memory / 2)
+        memory = 2 * largest_limit;
+    if (!reserve(arena, round_up(2 * blocks_for(memory), COMMIT_STEP)))
         return false;
 
     char *table = arena->base;

@@ -46,7 +46,7 @@ typedef struct Arena {
     size_t largest_cell;
 } Arena;
 
-bool arena_create(Arena *arena);
+bool arena_create(Arena *arena, size_t largest_limit);
 void arena_destroy(Arena *arena);
 
 /* 0 is no limit but the machine's. */

@@ -29,11 +29,11 @@ bool pointers_grow(Pointers *pointers, size_t needed)
     return true;
 }
 
-bool heap_create(Vm *vm)
+bool heap_create(Vm *vm, size_t largest_limit)
 {
     Collector *collector = calloc(1, sizeof *collector);
 
-    if (!collector || !arena_create(&collector->arena)) {
+    if (!collector || !arena_create(&collector->arena, largest_limit)) {
         free(collector);
         return false;
     }

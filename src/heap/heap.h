@@ -7,7 +7,8 @@
 
 #include "heap/vm.h"
 
-bool heap_create(Vm *vm);
+/* A memory limit above `largest_limit` may not be reachable; zero allows any. */
+bool heap_create(Vm *vm, size_t largest_limit);
 void heap_destroy(Vm *vm);
 
 void *heap_allocate_slow(Vm *vm, Space space, size_t size);

@@ -75,5 +75,6 @@ Value run_code(Vm *vm, Code *code, Dict *globals, Value namespace, Tuple *closur
 bool execution_start(Vm *vm);
 void execution_end(Vm *vm);
 
-/* Verifies and lowers the code without running it; not the code objects among its constants. */
+/* Verifies and lowers the code without running it; only the second, the code objects among its constants too. */
 void code_verify(Vm *vm, Code *code);
+void code_verify_all(Vm *vm, Code *code);

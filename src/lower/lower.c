@@ -179,3 +179,13 @@ void code_verify(Vm *vm, Code *code)
     routine_lower(vm, code, NULL, LOWERING_PLAIN);
     routine_lower(vm, code, NULL, LOWERING_TRACED);
 }
+
+void code_verify_all(Vm *vm, Code *code)
+{
+    stack_check(vm);
+    code_verify(vm, code);
+    for (size_t i = 0; i < code->constants->len; i++) {
+        if (is_code(code->constants->items[i]))
+            code_verify_all(vm, as_code(code->constants->items[i]));
+    }
+}

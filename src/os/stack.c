@@ -1,3 +1,4 @@
+/* Fibers, by the C library's contexts. The sanitizers must be told of every switch. */
 #include "os/stack.h"
 
 #include <stdlib.h>
@@ -7,47 +8,121 @@
 #if __has_feature(address_sanitizer)
 #define __SANITIZE_ADDRESS__ 1
 #endif
+#if __has_feature(thread_sanitizer)
+#define __SANITIZE_THREAD__ 1
 #endif
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
 #endif
 
-typedef struct Entry {
-    void (*run)(OsStack stack, void *data);
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define IF_ADDRESS_SANITIZER(statement) statement
+#else
+#define IF_ADDRESS_SANITIZER(statement)
+#endif
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define IF_THREAD_SANITIZER(statement) statement
+#else
+#define IF_THREAD_SANITIZER(statement)
+#endif
+
+/* It sits just above its stack. */
+struct OsFiber {
+    ucontext_t inside, outside;
+    void (*run)(void *data);
     void *data;
-    OsStack stack;
-} Entry;
+    char *low;
+    size_t size; /* of the mapping */
+
+    /* For the sanitizers. */
+    const void *outside_low;
+    size_t outside_size;
+    void *inside_identity, *outside_identity;
+};
 
 /* makecontext passes only ints. */
-static void enter(unsigned high, unsigned low)
+static void start(unsigned high, unsigned low)
 {
-    const Entry *entry = (const Entry *)((uintptr_t)high << 32 | low);
+    OsFiber *fiber = (OsFiber *)((uintptr_t)high << 32 | low);
 
-#ifdef __SANITIZE_ADDRESS__
-    __sanitizer_finish_switch_fiber(NULL, NULL, NULL);
-#endif
-    entry->run(entry->stack, entry->data);
+    IF_ADDRESS_SANITIZER(__sanitizer_finish_switch_fiber(NULL, &fiber->outside_low, &fiber->outside_size));
+    fiber->run(fiber->data);
     abort();
+}
+
+OsFiber *os_fiber_new(size_t size, void (*run)(void *data), void *data)
+{
+    char *low = os_allocate(size, 0);
+
+    if (!low)
+        return NULL;
+
+    OsFiber *fiber = (OsFiber *)((uintptr_t)(low + size - sizeof *fiber) & -(uintptr_t)64);
+    fiber->run = run;
+    fiber->data = data;
+    fiber->low = low;
+    fiber->size = size;
+    getcontext(&fiber->inside);
+    fiber->inside.uc_stack = (stack_t){.ss_sp = fiber->low, .ss_size = (size_t)((char *)fiber - fiber->low)};
+    makecontext(&fiber->inside, (void (*)(void))start, 2, (unsigned)((uintptr_t)fiber >> 32),
+                (unsigned)(uintptr_t)fiber);
+
+    /* Or AddressSanitizer would take each switch for a new stack, and forget what it knows of this one. */
+    fiber->inside.uc_stack = (stack_t){0};
+    IF_THREAD_SANITIZER(fiber->inside_identity = __tsan_create_fiber(0));
+    return fiber;
+}
+
+void os_fiber_free(OsFiber *fiber)
+{
+    IF_THREAD_SANITIZER(__tsan_destroy_fiber(fiber->inside_identity));
+    IF_ADDRESS_SANITIZER(__asan_unpoison_memory_region(fiber->low, fiber->size));
+    os_release(fiber->low, fiber->size);
+}
+
+OsStack os_fiber_stack(const OsFiber *fiber)
+{
+    return (OsStack){fiber->low, (char *)fiber};
+}
+
+void os_fiber_enter(OsFiber *fiber)
+{
+    IF_ADDRESS_SANITIZER(void *saved; __sanitizer_start_switch_fiber(&saved, fiber->low, fiber->size));
+    IF_THREAD_SANITIZER(fiber->outside_identity = __tsan_get_current_fiber());
+    IF_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->inside_identity, 0));
+    swapcontext(&fiber->outside, &fiber->inside);
+    IF_ADDRESS_SANITIZER(__sanitizer_finish_switch_fiber(saved, NULL, NULL));
+}
+
+void os_fiber_leave(OsFiber *fiber)
+{
+    IF_ADDRESS_SANITIZER(void *saved; __sanitizer_start_switch_fiber(&saved, fiber->outside_low, fiber->outside_size));
+    IF_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->outside_identity, 0));
+    swapcontext(&fiber->inside, &fiber->outside);
+    IF_ADDRESS_SANITIZER(__sanitizer_finish_switch_fiber(saved, &fiber->outside_low, &fiber->outside_size));
+}
+
+typedef struct Departure {
+    void (*run)(OsStack stack, void *data);
+    void *data;
+    OsFiber *fiber;
+} Departure;
+
+static void depart(void *data)
+{
+    const Departure *departure = data;
+
+    departure->run(departure->fiber ? os_fiber_stack(departure->fiber) : os_stack_bounds(), departure->data);
 }
 
 void os_run_on_new_stack(size_t size, void (*run)(OsStack stack, void *data), void *data)
 {
-    char *low = os_allocate(size, 0);
-    ucontext_t context;
+    Departure departure = {run, data};
 
-    if (!low || getcontext(&context) != 0) {
-        run(os_stack_bounds(), data);
-        abort();
-    }
-
-    Entry *entry = (Entry *)low;
-    *entry = (Entry){run, data, {low, low + size}};
-    context.uc_stack = (stack_t){.ss_sp = low, .ss_size = size};
-    context.uc_link = NULL;
-    makecontext(&context, (void (*)(void))enter, 2, (unsigned)((uintptr_t)entry >> 32), (unsigned)(uintptr_t)entry);
-#ifdef __SANITIZE_ADDRESS__
-    __sanitizer_start_switch_fiber(NULL, low, size);
-#endif
-    setcontext(&context);
+    departure.fiber = os_fiber_new(size, depart, &departure);
+    if (departure.fiber)
+        os_fiber_enter(departure.fiber);
+    else
+        depart(&departure);
     abort();
 }

@@ -28,6 +28,7 @@ typedef struct RuntimeThread {
 typedef struct Timer {
     bool is_running, must_end;
     int64_t deadline; /* or OS_NEVER */
+    int64_t wakes_at; /* by itself, so it need not be told of a later deadline */
     OsThread thread;
     OsMutex mutex;
     OsCondition changed;

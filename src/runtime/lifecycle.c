@@ -89,7 +89,7 @@ Vm *vm_create(const Config *config)
         choose_hash_key(vm);
         threads_create(vm);
     }
-    if (!runtime || !execution_start(vm) || !heap_create(vm)) {
+    if (!runtime || !execution_start(vm) || !heap_create(vm, config->largest_memory_limit)) {
         say(config, "krait: not enough memory to start\n");
         if (runtime)
             vm_destroy(vm);
@@ -167,17 +167,18 @@ bool vm_is_finalizing(Vm *vm)
     return runtime_of(vm)->is_finalizing;
 }
 
-void vm_destroy(Vm *vm)
+bool vm_destroy(Vm *vm)
 {
     signals_destroy(vm);
     limits_destroy(vm);
 
     /* A daemon thread may be inside a system call that writes to the heap, so its VM must stay. */
     if (vm->threads->next || runtime_of(vm)->first_in_line)
-        return;
+        return false;
     heap_destroy(vm);
     if (vm->run.stack_base)
         execution_end(vm);
     threads_destroy(vm);
     free(vm);
+    return true;
 }

@@ -110,14 +110,15 @@ static void *timer_main(void *vm)
     os_thread_block_signals();
     os_mutex_lock(&timer->mutex);
     while (!timer->must_end) {
-        if (os_monotonic_time() >= timer->deadline) {
+        bool has_passed = os_monotonic_time() >= timer->deadline;
+
+        if (has_passed)
             request_stop(vm, STOP_TIME);
+        timer->wakes_at = has_passed ? OS_NEVER : timer->deadline;
+        if (timer->wakes_at == OS_NEVER)
             os_condition_wait(&timer->changed, &timer->mutex);
-        } else if (timer->deadline == OS_NEVER) {
-            os_condition_wait(&timer->changed, &timer->mutex);
-        } else {
-            os_condition_wait_until(&timer->changed, &timer->mutex, timer->deadline);
-        }
+        else
+            os_condition_wait_until(&timer->changed, &timer->mutex, timer->wakes_at);
     }
     os_mutex_unlock(&timer->mutex);
     return NULL;
@@ -136,7 +137,8 @@ static void timer_update(Timer *timer, int64_t deadline, bool must_end)
     os_mutex_lock(&timer->mutex);
     timer->deadline = deadline;
     timer->must_end = must_end;
-    os_condition_signal(&timer->changed);
+    if (must_end || deadline < timer->wakes_at)
+        os_condition_signal(&timer->changed);
     os_mutex_unlock(&timer->mutex);
 }
 

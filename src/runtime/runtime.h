@@ -20,7 +20,8 @@ typedef struct Config {
     const struct Dialect *dialect; /* NULL for Python 3 */
     bool bare;     /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
     OsStack stack; /* the calling thread's C stack; if zero, the system is asked */
-    const char *executable; /* sys.executable; if NULL, the system is asked */
+    size_t largest_memory_limit; /* if known, the heap takes address space for only that much */
+    const char *executable;      /* sys.executable; if NULL, the system is asked */
 
     Words arguments, original_arguments;  /* sys.argv and sys.orig_argv */
     Words warning_options, extra_options; /* -W and -X */
@@ -46,8 +47,9 @@ Vm *vm_create(const Config *config);
 /* Waits for threads, runs exit handlers and finalizers, and flushes. False if standard output could not be written. */
 bool vm_shut_down(Vm *vm);
 
-/* Frees the VM, and runs no Python code. A process that is about to exit need not call it. */
-void vm_destroy(Vm *vm);
+/* Frees the VM, and runs no Python code. A process that is about to exit need not call it. False if the VM
+ * must stay, and its config with it, because it still has daemon threads. */
+bool vm_destroy(Vm *vm);
 
 /* Whether vm_shut_down has gone past the exit handlers. */
 bool vm_is_finalizing(Vm *vm);

@@ -78,8 +78,10 @@ static bool exists(Vm *vm, Str *path)
 
 static bool is_in_virtual_environment(Vm *vm)
 {
-    Str *folder = path_parent(vm, as_str(sys_get(vm, NAME("executable"))));
+    Str *executable = as_str(sys_get(vm, NAME("executable"))), *folder = path_parent(vm, executable);
 
+    if (!executable->size)
+        return false;
     return exists(vm, str_format(vm, "%U/pyvenv.cfg", folder)) ||
            exists(vm, str_format(vm, "%U/pyvenv.cfg", path_parent(vm, folder)));
 }
