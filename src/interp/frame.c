@@ -255,11 +255,37 @@ static bool has_hidden_variables(const Frame *frame)
     return false;
 }
 
+/* Before 3.13 a call has one dict for locals(), so what exec() puts there stays. A class's free variables are left out.
+ */
+static Value refresh_shared_locals(Vm *vm, Frame *frame, Value namespace)
+{
+    const Code *code = frame_code(frame);
+    size_t count = code->local_names->len - (code->flags & CODE_OPTIMIZED ? 0 : code->free_count);
+
+    if (!namespace) {
+        FrameObject *object = frame_object(vm, frame);
+
+        if (!object->extra_locals)
+            gc_set(vm, object, extra_locals, dict_new(vm));
+        namespace = to_value(object->extra_locals);
+    }
+    for (size_t i = 0; i < count; i++) {
+        Value name = code->local_names->items[i], value = frame_get_variable(frame, i);
+
+        if (value || get_item_optional(vm, namespace, name))
+            set_item(vm, namespace, name, value);
+    }
+    return namespace;
+}
+
 Value frame_locals(Vm *vm, Frame *frame)
 {
     const Tuple *names = frame_code(frame)->local_names;
+    int version = frame_code(frame)->version->number;
     Value namespace = frame_namespace(frame);
 
+    if (version < (namespace ? 300 : 313))
+        return refresh_shared_locals(vm, frame, namespace);
     if (namespace && !has_hidden_variables(frame))
         return namespace;
 

@@ -63,6 +63,13 @@ static ptrdiff_t find_variable(Vm *vm, const FrameObject *frame, Value key, bool
     return -1;
 }
 
+/* Before 3.13, locals() leaves copies of the variables among the extra ones. */
+static Value extra_local(Vm *vm, const FrameObject *frame, Value key)
+{
+    return frame->extra_locals && find_variable(vm, frame, key, false) < 0 ? dict_get(vm, frame->extra_locals, key)
+                                                                           : EMPTY;
+}
+
 /* EMPTY if absent. */
 static Value proxy_lookup(Vm *vm, Value self, Value key)
 {
@@ -71,7 +78,7 @@ static Value proxy_lookup(Vm *vm, Value self, Value key)
 
     if (index >= 0)
         return frame_get_variable(frame->frame, (size_t)index);
-    return frame->extra_locals ? dict_get(vm, frame->extra_locals, key) : EMPTY;
+    return extra_local(vm, frame, key);
 }
 
 static Value proxy_get_item(Vm *vm, Value self, Value key)
@@ -134,8 +141,12 @@ static Dict *snapshot(Vm *vm, Value self)
         if (value)
             dict_set_default(vm, dict, names->items[i], value);
     }
-    if (frame->extra_locals)
-        dict_update(vm, dict, to_value(frame->extra_locals));
+
+    Value key, value;
+    for (size_t position = 0; frame->extra_locals && dict_next(frame->extra_locals, &position, &key, &value);) {
+        if (extra_local(vm, frame, key))
+            dict_set(vm, dict, key, value);
+    }
     return dict;
 }
 

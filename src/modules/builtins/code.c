@@ -58,7 +58,12 @@ static Value builtin_import(Vm *vm, Value self, const Arg *arg)
 
 static int inherited_flags(Vm *vm)
 {
-    return vm->run.frame ? frame_code(vm->run.frame)->flags & COMPILE_FUTURE_FLAGS : 0;
+    if (!vm->run.frame)
+        return 0;
+
+    const Code *code = frame_code(vm->run.frame);
+    bool has_lower_bits = code->version->family == FAMILY_36; /* 3.8 moved them up */
+    return (has_lower_bits ? (code->flags & COMPILE_FUTURE_FLAGS >> 4) << 4 : code->flags) & COMPILE_FUTURE_FLAGS;
 }
 
 static Span source_span(Vm *vm, Value source, CompileOptions *options, const char *complaint)
