@@ -44,7 +44,10 @@ typedef enum kr_status {
 /* ---- VMs ---- */
 
 enum {
-    KR_ALLOW_EVERYTHING = 1 << 0, /* no sandbox: the script may do all that the process may */
+    KR_ALLOW_ALL = 1 << 0, /* no sandbox: the script may do all that the process may */
+    KR_ALLOW_NET = 1 << 1, /* sockets */
+    KR_ALLOW_ENV = 1 << 2, /* the process's variables, and the machine's name and accounts */
+    KR_ALLOW_THREADS = 1 << 3,
 };
 
 /* Start from KR_OPTIONS. Zero is every field's default, and later versions add fields at the end. */

@@ -36,6 +36,7 @@ for task in "$@"; do
         ;;
     test)
         need_header cmocka.h libcmocka-dev
+        need_program strace strace
         ;;
     download)
         need_program curl "curl ca-certificates"

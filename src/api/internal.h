@@ -8,6 +8,7 @@
 #include "os/stack.h"
 #include "runtime/limits.h"
 #include "runtime/runtime.h"
+#include "runtime/sandbox.h"
 
 #define kr_object OpaqueValue
 #include "krait.h"
@@ -72,6 +73,7 @@ struct kr_vm {
 
     Config config;
     Host host;
+    Sandbox *sandbox; /* in front of that host, or NULL */
     void (*write)(void *data, int stream, const char *bytes, size_t size);
 };
 

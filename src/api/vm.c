@@ -12,6 +12,8 @@
 
 enum { STACK_FOR_STARTING = 128 << 10 }; /* taken for granted where the host's stack is unknown */
 
+enum { KNOWN_GRANTS = KR_ALLOW_ALL | KR_ALLOW_NET | KR_ALLOW_ENV | KR_ALLOW_THREADS };
+
 VM_STATE(ApiRoots, api_roots)
 
 const char *kr_version(void)
@@ -67,6 +69,11 @@ static int piped_truncate(const Host *host, int fd, off_t size)
     return is_standard(fd) ? refuse(EINVAL) : library_host.truncate(&library_host, fd, size);
 }
 
+static int piped_sync(const Host *host, int fd)
+{
+    return is_standard(fd) ? refuse(EINVAL) : library_host.sync(&library_host, fd);
+}
+
 static bool piped_is_terminal(const Host *host, int fd)
 {
     return !is_standard(fd) && library_host.is_terminal(&library_host, fd);
@@ -88,6 +95,7 @@ static void prepare_host(Host *host)
     host->close = piped_close;
     host->seek = piped_seek;
     host->truncate = piped_truncate;
+    host->sync = piped_sync;
     host->is_terminal = piped_is_terminal;
     host->fstat = piped_fstat;
 }
@@ -107,7 +115,7 @@ static bool read_options(const kr_options *given, kr_options *options)
             return false;
     }
     memcpy(options, given, MIN(given->size, sizeof *options));
-    return options->timeout >= 0 && !(options->allow & ~(uint64_t)KR_ALLOW_EVERYTHING);
+    return options->timeout >= 0 && !(options->allow & ~(uint64_t)KNOWN_GRANTS);
 }
 
 static void configure(kr_vm *api, const kr_options *options)
@@ -131,6 +139,29 @@ static void configure(kr_vm *api, const kr_options *options)
         .safe_path = true,
     };
     kr_set_limits(api, options->timeout, options->fuel);
+}
+
+static bool allow_each(Sandbox *sandbox, const char *const *paths, bool is_writable)
+{
+    while (paths && *paths && sandbox_allow(sandbox, *paths, is_writable))
+        paths++;
+    return !paths || !*paths;
+}
+
+/* False, with errno, if a granted folder is not there. */
+static bool confine(kr_vm *api, const kr_options *options)
+{
+    uint64_t allow = options->allow;
+
+    if (allow & KR_ALLOW_ALL)
+        return true;
+    api->sandbox =
+        sandbox_new(&api->host, (allow & KR_ALLOW_NET ? GRANT_NET : 0) | (allow & KR_ALLOW_ENV ? GRANT_ENV : 0) |
+                                    (allow & KR_ALLOW_THREADS ? GRANT_THREADS : 0));
+    if (!api->sandbox)
+        return false;
+    api->config.host = sandbox_host(api->sandbox);
+    return allow_each(api->sandbox, options->allow_read, false) && allow_each(api->sandbox, options->allow_write, true);
 }
 
 /* ---- The life of a VM ---- */
@@ -161,6 +192,7 @@ static void release(kr_vm *api)
         return; /* Its daemon threads still use all of this. */
     if (api->fiber)
         os_fiber_free(api->fiber);
+    sandbox_free(api->sandbox);
     free(api);
 }
 
@@ -178,9 +210,11 @@ kr_vm *api_create(const kr_options *given, const struct Dialect *dialect)
         return NULL;
     configure(api, &options);
     api->config.dialect = dialect;
-    if (!start(api)) {
+
+    int error = !confine(api, &options) ? errno : !start(api) ? ENOMEM : 0;
+    if (error) {
         release(api);
-        errno = ENOMEM;
+        errno = error;
         return NULL;
     }
     limits_set(api->vm, &(Limits){.memory = options.max_memory, .depth = (int)MIN(options.max_depth, (size_t)INT_MAX)});

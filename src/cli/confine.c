@@ -14,6 +14,7 @@
 #include "object/object.h"
 #include "runtime/instance.h"
 #include "runtime/report.h"
+#include "runtime/sandbox.h"
 #include "runtime/sys.h"
 
 enum {
@@ -57,6 +58,38 @@ const char *limit_read(Limits *limits, int option, const char *text)
     default:
         limits->depth = (int)read_amount(text, "", INT_MAX);
         return limits->depth ? NULL : "a positive number";
+    }
+}
+
+static void allow_each(Sandbox *sandbox, Words paths, bool is_writable)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        if (sandbox_allow(sandbox, paths.items[i], is_writable))
+            continue;
+        fprintf(stderr, "krait: --allow-%s '%s': %s\n", is_writable ? "write" : "read", paths.items[i],
+                strerror(errno));
+        exit(EXIT_USAGE);
+    }
+}
+
+void sandbox_apply(Options *options)
+{
+    if (!options->is_sandboxed || options->grants & GRANT_ALL)
+        return;
+
+    Sandbox *sandbox = sandbox_new(options->config.host, options->grants);
+    if (!sandbox) {
+        fputs("krait: not enough memory to start\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    options->config.host = sandbox_host(sandbox);
+    allow_each(sandbox, options->readable, false);
+    allow_each(sandbox, options->writable, true);
+
+    /* The program may read itself, as a traceback does. */
+    if (options->program == PROGRAM_FILE && !sandbox_allow(sandbox, options->target, false)) {
+        fprintf(stderr, "krait: can't open file '%s': [Errno %d] %s\n", options->target, errno, strerror(errno));
+        exit(EXIT_USAGE);
     }
 }
 

@@ -22,6 +22,7 @@ static void run(OsStack stack, void *data)
                 strerror(errno));
         exit(EXIT_USAGE);
     }
+    sandbox_apply(options);
 
     Vm *vm = vm_create(&options->config);
     if (!vm)

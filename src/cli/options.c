@@ -50,6 +50,12 @@ static const char help[] =
     "  --max-memory SIZE  memory, such as 64M or 2G\n"
     "  --fuel N           calls, jumps and loop steps; the same program always stops at the same place\n"
     "  --max-depth N      nested calls, past which the program gets a RecursionError\n"
+    "\nThe sandbox (each --allow option implies it):\n"
+    "  --sandbox          deny files, the network, processes, the environment and threads\n"
+    "  --allow-read DIR   read this folder or file; may be repeated\n"
+    "  --allow-write DIR  read and write it\n"
+    "  --allow-net, --allow-env, --allow-threads\n"
+    "  --allow-all        lift the sandbox; other programs can be run only so\n"
     "\nOther variables:\n"
     "  PYTHONPATH        folders to search for modules, between colons\n"
     "  PYTHONSTARTUP     a file to run before the first prompt\n"
@@ -134,6 +140,15 @@ static void apply_flag(Options *options, int flag)
     options->skips_first_line |= flag == 'x';
 }
 
+/* A grant means nothing without the sandbox, so it implies it. */
+static void read_grant(Options *options, Grant grant)
+{
+    options->is_sandboxed = true;
+    options->grants |= grant;
+    if (grant == GRANT_READ || grant == GRANT_WRITE)
+        words_add(grant == GRANT_READ ? &options->readable : &options->writable, optarg);
+}
+
 /* Leaves optind at the first argument that is not for the interpreter. */
 static void read_flags(Options *options, Words *filters, int count, char **arguments)
 {
@@ -176,6 +191,8 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
             words_add(&options->watch.functions, optarg);
         } else if (is_watch_option(flag)) {
             refuse_if(watch_option_read(&options->watch, flag, optarg));
+        } else if (is_sandbox_option(flag)) {
+            read_grant(options, (Grant)(flag - OPTION_SANDBOX));
         } else {
             apply_flag(options, flag);
         }

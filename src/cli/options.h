@@ -10,6 +10,9 @@ typedef enum Program { PROGRAM_STDIN, PROGRAM_FILE, PROGRAM_COMMAND, PROGRAM_MOD
 typedef struct Options {
     Config config;
     Limits limits;
+    bool is_sandboxed;
+    unsigned grants;
+    Words readable, writable;
     WatchOptions watch;
     Program program;
     const char *target; /* the file, the command or the module */

@@ -2,6 +2,7 @@
 #include "heap/inspect.h"
 #include "heap/quota.h"
 #include "interp/frame.h"
+#include "object/gate.h"
 #include "object/module.h"
 #include "object/object.h"
 #include "runtime/library.h"
@@ -23,9 +24,15 @@ static Value krait_ration_stress(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
+static Value krait_is_granted(Vm *vm, Value self, const Arg *arg)
+{
+    return bool_value(!(vm->host->withheld & grant_named(arg[0].text)));
+}
+
 static const Method krait_functions[] = {
     {"ration_stress(bytes: index, /)", krait_ration_stress,
      "Restart the collector's stress mode, and halve its rate each time it has examined this much of the heap."},
+    {"is_granted(name: text, /)", krait_is_granted, "Whether this VM has the grant net, env, threads or all."},
     {"fail_allocation(count: int, /)", krait_fail_allocation,
      "Make the count'th allocation from now raise MemoryError, or none given 0. Return what was left of the last "
      "count."},

@@ -4,6 +4,7 @@
 #include "modules/io/io.h"
 #include "modules/system.h"
 #include "object/builder.h"
+#include "object/gate.h"
 #include "object/object.h"
 
 #include <langinfo.h>
@@ -13,9 +14,21 @@
 
 static const ErrorClassSpec locale_error = {"locale.Error", EXC_Exception};
 
+/* A sandbox may ask for the locale that there is, by its name or as the default. Gives NULL for no change. */
+static const char *permitted_change(Vm *vm, int category, const char *wanted)
+{
+    if (!wanted || !is_sandboxed(vm))
+        return wanted;
+
+    const char *current = setlocale(category, NULL);
+    if (*wanted && current && strcmp(wanted, current) != 0)
+        require_grant(vm, GRANT_ALL, "changing the locale");
+    return NULL;
+}
+
 static Value locale_setlocale(Vm *vm, Value module, const Arg *arg)
 {
-    const char *name = setlocale((int)arg[0].index, arg[1].text);
+    const char *name = setlocale((int)arg[0].index, permitted_change(vm, (int)arg[0].index, arg[1].text));
 
     if (!name)
         raise_error_of(vm, error_class(vm, &locale_error),

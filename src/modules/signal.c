@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "object/codec.h"
+#include "object/gate.h"
 #include "object/module.h"
 #include "object/object.h"
 #include "object/set.h"
@@ -47,6 +48,8 @@ static Value signal_signal(Vm *vm, Value self, const Arg *arg)
     require_control(vm, "signal");
 
     int number = signal_number(vm, arg[0].index);
+    if (number != SIGINT)
+        require_grant(vm, GRANT_ALL, "handling signals other than SIGINT");
     if (handler != small_int(HANDLER_DEFAULT) && handler != small_int(HANDLER_IGNORE) && !is_callable(vm, handler))
         raise_error(vm, EXC_TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object");
     signals_run_handlers(vm);

@@ -3,6 +3,7 @@
 #include "object/builder.h"
 #include "object/bytes.h"
 #include "object/codec.h"
+#include "object/gate.h"
 #include "object/object.h"
 #include "object/struct_sequence.h"
 #include "runtime/threads.h"
@@ -12,11 +13,19 @@
 
 /* ---- Clocks ---- */
 
+/* A negative number names a process, a thread or a device. */
+static clockid_t own_clock(Vm *vm, clockid_t clock)
+{
+    if (clock < 0)
+        require_grant(vm, GRANT_ALL, "the clocks of other processes");
+    return clock;
+}
+
 static int64_t read_clock(Vm *vm, clockid_t clock)
 {
     struct timespec now;
 
-    check_result(vm, clock_gettime(clock, &now));
+    check_result(vm, clock_gettime(own_clock(vm, clock), &now));
     return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
 }
 
@@ -45,7 +54,7 @@ static Value resolution(Vm *vm, clockid_t clock)
 {
     struct timespec step;
 
-    check_result(vm, clock_getres(clock, &step));
+    check_result(vm, clock_getres(own_clock(vm, clock), &step));
     return float_new(vm, (double)step.tv_sec + (double)step.tv_nsec * 1e-9);
 }
 

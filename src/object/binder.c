@@ -6,6 +6,7 @@
 #include "object/bytes.h"
 #include "object/descriptor.h"
 #include "object/dialect.h"
+#include "object/gate.h"
 #include "object/set.h"
 #include "object/signature.h"
 
@@ -341,8 +342,10 @@ Value method_call(Vm *vm, const Method *method, Type *owner, Value self, const A
 
 NOINLINE void native_prepare(Vm *vm, Native *native)
 {
-    Signature *signature = method_signature(vm, native->method);
+    if (is_sandboxed(vm))
+        gate_pass(vm, native->method);
 
+    Signature *signature = method_signature(vm, native->method);
     gc_set(vm, native, signature, signature);
     gc_init(native->defaults, signature->defaults);
     native->parameter_count = signature->count;

@@ -1,6 +1,7 @@
 /* Native functions as objects: builtin_function_or_method, method_descriptor and classmethod_descriptor. All three are
  * a Native; binding a descriptor copies it and adds self. */
 #include "object/descriptor.h"
+#include "object/gate.h"
 #include "object/module.h"
 #include "object/signature.h"
 
@@ -23,6 +24,8 @@ Value native_new(Vm *vm, const Method *method, Value self)
     Value module = self && is_module(self) ? dict_get_str(vm, as_module(self)->dict, NAME("__name__")) : EMPTY;
     Native *native = native_allocate(vm, CORE_TYPE(vm, NATIVE), NULL, method);
 
+    if (is_sandboxed(vm) && module && is_str(module))
+        gate_register(vm, str_text(vm, as_str(module)), false, method);
     gc_init(native->self, self);
     gc_init(native->module, module);
     return to_value(native);
@@ -47,7 +50,7 @@ Value method_descriptor_new(Vm *vm, Type *owner, const Method *method)
 
 static Value native_bind(Vm *vm, Native *descriptor, Type *owner, Value self)
 {
-    if (UNLIKELY(!descriptor->signature))
+    if (UNLIKELY(!descriptor->signature) && !(is_sandboxed(vm) && gate_refuses(vm, descriptor->method)))
         native_prepare(vm, descriptor);
 
     Native *bound = heap_object(vm, KIND_NATIVE, sizeof(Native));

@@ -84,6 +84,19 @@ int os_memory_file(const void *contents, size_t size);
  *
  * Entries behave as their POSIX namesakes: they fail with -1 or NULL and set errno, EINTR included. */
 
+/* What a sandbox can withhold. Folders are granted one by one; GRANT_ALL is only ever given by having no sandbox. */
+typedef enum Grant {
+    GRANT_READ = 1 << 0,
+    GRANT_WRITE = 1 << 1,
+    GRANT_NET = 1 << 2,
+    GRANT_ENV = 1 << 3,
+    GRANT_THREADS = 1 << 4,
+    GRANT_ALL = 1 << 5,
+} Grant;
+
+/* In errno, with the Grant that was needed. */
+enum { HOST_DENIED = 1 << 16 };
+
 typedef struct Host Host;
 typedef struct HostDirectory HostDirectory;
 
@@ -96,6 +109,8 @@ typedef struct HostEntry {
 } HostEntry;
 
 struct Host {
+    unsigned withheld; /* Grants; zero unless this is a sandbox */
+
     /* The descriptor is never inherited by a child process. */
     int (*open)(const Host *host, const char *path, int flags, mode_t mode);
     int (*close)(const Host *host, int fd);
@@ -103,6 +118,7 @@ struct Host {
     ssize_t (*write)(const Host *host, int fd, const void *buffer, size_t size);
     off_t (*seek)(const Host *host, int fd, off_t offset, int whence);
     int (*truncate)(const Host *host, int fd, off_t size);
+    int (*sync)(const Host *host, int fd);
     bool (*is_terminal)(const Host *host, int fd);
     int (*fstat)(const Host *host, int fd, struct stat *status);
     int (*stat)(const Host *host, const char *path, struct stat *status);
@@ -116,6 +132,13 @@ struct Host {
     int (*rename)(const Host *host, const char *from, const char *to);
     int (*unlink)(const Host *host, const char *path);
     int (*mkdir)(const Host *host, const char *path, mode_t mode);
+    int (*rmdir)(const Host *host, const char *path);
+    ssize_t (*read_link)(const Host *host, const char *path, char *buffer, size_t size);
+
+    /* These take the flags of faccessat, fchmodat and utimensat. */
+    int (*access)(const Host *host, const char *path, int mode, int flags);
+    int (*chmod)(const Host *host, const char *path, mode_t mode, int flags);
+    int (*set_times)(const Host *host, const char *path, const struct timespec times[2], int flags);
 
     /* These write a string of under `size` bytes to buffer, and return buffer. */
     char *(*getcwd)(const Host *host, char *buffer, size_t size);

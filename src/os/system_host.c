@@ -40,6 +40,11 @@ int os_host_truncate(const Host *host, int fd, off_t size)
     return ftruncate(fd, size);
 }
 
+int os_host_sync(const Host *host, int fd)
+{
+    return fsync(fd);
+}
+
 bool os_host_is_terminal(const Host *host, int fd)
 {
     return isatty(fd);
@@ -121,6 +126,31 @@ static int host_unlink(const Host *host, const char *path)
 static int host_mkdir(const Host *host, const char *path, mode_t mode)
 {
     return mkdir(path, mode);
+}
+
+int os_host_rmdir(const Host *host, const char *path)
+{
+    return rmdir(path);
+}
+
+ssize_t os_host_read_link(const Host *host, const char *path, char *buffer, size_t size)
+{
+    return readlink(path, buffer, size);
+}
+
+int os_host_access(const Host *host, const char *path, int mode, int flags)
+{
+    return faccessat(AT_FDCWD, path, mode, flags);
+}
+
+int os_host_chmod(const Host *host, const char *path, mode_t mode, int flags)
+{
+    return fchmodat(AT_FDCWD, path, mode, flags);
+}
+
+int os_host_set_times(const Host *host, const char *path, const struct timespec times[2], int flags)
+{
+    return utimensat(AT_FDCWD, path, times, flags);
 }
 
 char *os_host_getcwd(const Host *host, char *buffer, size_t size)

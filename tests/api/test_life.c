@@ -93,7 +93,7 @@ static void no_signal_handler_is_installed(void **state)
     signal(SIGINT, SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
 
-    kr_vm *vm = NEW_VM(.allow = KR_ALLOW_EVERYTHING);
+    kr_vm *vm = NEW_VM(.allow = KR_ALLOW_ALL);
     assert_runs(vm, "import _signal");
     sigaction(SIGINT, NULL, &interrupt);
     sigaction(SIGPIPE, NULL, &pipe);

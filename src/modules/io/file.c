@@ -1,6 +1,7 @@
 /* FileIO: a file descriptor, with no buffer. */
 #include "modules/io/file.h"
 
+#include "object/gate.h"
 #include "runtime/sys.h"
 
 #include <errno.h>
@@ -82,7 +83,8 @@ static int open_by_name(Vm *vm, Value name, int flags, Value opener)
     int fd = to_c_int(vm, result);
     if (fd < 0)
         raise_error(vm, EXC_ValueError, "opener returned %d", fd);
-    descriptor_set_inheritable(vm, fd, false);
+    if (!is_sandboxed(vm)) /* There, the number may be another's, and none of its own is inherited. */
+        descriptor_set_inheritable(vm, fd, false);
     return fd;
 }
 

@@ -176,7 +176,7 @@ static Value posix_lseek(Vm *vm, Value module, const Arg *arg)
 
 static ssize_t call_sync(const Operands *call)
 {
-    return call->flags ? fdatasync(call->fd) : fsync(call->fd);
+    return call->flags ? fdatasync(call->fd) : call->host->sync(call->host, call->fd);
 }
 
 static Value posix_fsync(Vm *vm, Value module, const Arg *arg)

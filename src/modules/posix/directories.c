@@ -47,6 +47,8 @@ static Scan *scan_open(Vm *vm, Value argument, const char *function)
     Scan *scan = NEW(vm, scan_spec);
 
     scan->path = path;
+    if (!path.text)
+        path_descriptor(vm, &path);
     gc_touch(vm, scan);
     scan->host = path.text ? vm->host : &os_host;
     scan->directory = open_directory(scan);

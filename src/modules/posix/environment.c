@@ -14,7 +14,7 @@ static Value environment_new(Vm *vm)
 {
     Dict *variables = dict_new(vm);
 
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = vm->host->withheld & GRANT_ENV ? NULL : environ; entry && *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         if (!equals)
             continue;
@@ -185,6 +185,8 @@ static Value posix_sched_getaffinity(Vm *vm, Value module, const Arg *arg)
     cpu_set_t allowed;
     List *processors = list_new(vm, 0);
 
+    if (INT_ARG(0))
+        require_grant(vm, GRANT_ALL, "looking at other processes");
     check_result(vm, sched_getaffinity(INT_ARG(0), sizeof allowed, &allowed));
     for (int i = 0; i < CPU_SETSIZE; i++) {
         if (CPU_ISSET(i, &allowed))

@@ -44,7 +44,11 @@ static Value posix_mkdir(Vm *vm, Value module, const Arg *arg)
 static Value posix_rmdir(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "rmdir", "path", 0);
-    return path_done(vm, &path, unlinkat(directory_descriptor(vm, arg[1].value), path.text, AT_REMOVEDIR));
+    int directory = directory_descriptor(vm, arg[1].value);
+
+    return path_done(vm, &path,
+                     directory == AT_FDCWD ? vm->host->rmdir(vm->host, path.text)
+                                           : unlinkat(directory, path.text, AT_REMOVEDIR));
 }
 
 static Value unlink_as(Vm *vm, const char *function, const Arg *arg)
@@ -108,8 +112,10 @@ static Value posix_readlink(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "readlink", "path", 0);
     char target[PATH_MAX];
-    ssize_t size =
-        path_check(vm, &path, readlinkat(directory_descriptor(vm, arg[1].value), path.text, target, sizeof target));
+    int directory = directory_descriptor(vm, arg[1].value);
+    ssize_t size = path_check(vm, &path,
+                              directory == AT_FDCWD ? vm->host->read_link(vm->host, path.text, target, sizeof target)
+                                                    : readlinkat(directory, path.text, target, sizeof target));
 
     return path_like(vm, &path, target, (size_t)size);
 }
@@ -133,7 +139,10 @@ static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "chmod", "path", PATH_OR_DESCRIPTOR);
     int directory = directory_descriptor(vm, arg[2].value);
     mode_t mode = (mode_t)arg[1].index;
-    int result = path.text ? fchmodat(directory, path.text, mode, follow_flag(arg[3].flag)) : fchmod(path.fd, mode);
+    int flags = follow_flag(arg[3].flag);
+    int result = !path.text              ? fchmod(path_descriptor(vm, &path), mode)
+                 : directory == AT_FDCWD ? vm->host->chmod(vm->host, path.text, mode, flags)
+                                         : fchmodat(directory, path.text, mode, flags);
 
     if (result == -1 && errno == ENOTSUP && !arg[3].flag)
         raise_error(vm, EXC_NotImplementedError, "chmod: follow_symlinks unavailable on this platform");
@@ -194,9 +203,13 @@ static Value posix_utime(Vm *vm, Value module, const Arg *arg)
     for (size_t i = 0; given && i < 2; i++)
         times[i] = (seconds ? to_timespec : split_nanoseconds)(vm, as_tuple(given)->items[i]);
     if (!path.text)
-        return none_unless_failed(vm, futimens(path.fd, times));
+        return none_unless_failed(vm, futimens(path_descriptor(vm, &path), times));
     io_flush_path(vm, path.text);
-    return path_done(vm, &path, utimensat(directory, path.text, times, follow_flag(arg[4].flag)));
+
+    int flags = follow_flag(arg[4].flag);
+    return path_done(vm, &path,
+                     directory == AT_FDCWD ? vm->host->set_times(vm->host, path.text, times, flags)
+                                           : utimensat(directory, path.text, times, flags));
 }
 
 static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
@@ -206,8 +219,12 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
 
     if (!path.text)
         return none_unless_failed(vm, vm->host->truncate(vm->host, path.fd, size));
-    io_flush_path(vm, path.text);
-    return path_done(vm, &path, truncate(path.text, size));
+
+    int fd = (int)path_check(vm, &path, descriptor_open(vm, path.text, O_WRONLY | O_NONBLOCK, 0));
+    int result = vm->host->truncate(vm->host, fd, size), error = errno;
+    vm->host->close(vm->host, fd);
+    errno = error;
+    return path_done(vm, &path, result);
 }
 
 static Value posix_chdir(Vm *vm, Value module, const Arg *arg)

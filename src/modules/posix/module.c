@@ -65,6 +65,7 @@ int directory_descriptor(Vm *vm, Value argument)
         return AT_FDCWD;
     if (!has_index(vm, argument))
         raise_error(vm, EXC_TypeError, "argument should be integer or None, not %T", argument);
+    require_grant(vm, GRANT_ALL, "dir_fd");
     return descriptor_number(vm, argument);
 }
 
@@ -124,7 +125,7 @@ static void posix_populate(Vm *vm, Module *module)
 {
     List *names = list_new(vm, COUNT_OF(abilities));
 
-    for (size_t i = 0; i < COUNT_OF(abilities); i++)
+    for (size_t i = 0; i < COUNT_OF(abilities) && !is_sandboxed(vm); i++)
         list_append(vm, names, to_value(str_from_text(vm, abilities[i])));
     module_add(vm, module, "_have_functions", to_value(names));
     module_add(vm, module, "error", to_value(exception_type(vm, EXC_OSError)));

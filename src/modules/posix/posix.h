@@ -4,6 +4,7 @@
 #include "modules/io/io.h"
 #include "modules/system.h"
 #include "object/bytes.h"
+#include "object/gate.h"
 #include "object/object.h"
 #include "object/struct_sequence.h"
 
@@ -23,6 +24,13 @@ ssize_t path_check(Vm *vm, const Path *path, ssize_t result);
 
 /* A name from the system, as bytes if the path was bytes and else as a str. */
 Value path_like(Vm *vm, const Path *path, const char *name, size_t size);
+
+/* The descriptor in a Path, for a call that goes around the host table. */
+static inline int path_descriptor(Vm *vm, const Path *path)
+{
+    require_grant(vm, GRANT_ALL, "a descriptor in place of this path");
+    return path->fd;
+}
 
 /* A dir_fd argument: AT_FDCWD for None. */
 int directory_descriptor(Vm *vm, Value argument);

@@ -121,7 +121,10 @@ static Value posix_access(Vm *vm, Value module, const Arg *arg)
     if (library_relative_path(path.text))
         return bool_value(vm->host->stat(vm->host, path.text, &status) == 0 &&
                           !(INT_ARG(1) & (S_ISDIR(status.st_mode) ? W_OK : W_OK | X_OK)));
-    return bool_value(faccessat(directory_descriptor(vm, arg[2].value), path.text, INT_ARG(1), flags) == 0);
+
+    int directory = directory_descriptor(vm, arg[2].value);
+    return bool_value((directory == AT_FDCWD ? vm->host->access(vm->host, path.text, INT_ARG(1), flags)
+                                             : faccessat(directory, path.text, INT_ARG(1), flags)) == 0);
 }
 
 static Value posix_statvfs(Vm *vm, Value module, const Arg *arg)

@@ -3,6 +3,7 @@
 
 #include "object/codec.h"
 #include "object/exception/internal.h"
+#include "object/gate.h"
 #include "object/shape.h"
 
 typedef struct OsError {
@@ -113,15 +114,29 @@ static Value os_error_init(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
+static bool is_denial(Vm *vm, int number)
+{
+    return is_sandboxed(vm) && number > HOST_DENIED;
+}
+
+static Str *describe_errno(Vm *vm, int number)
+{
+    if (is_denial(vm, number))
+        return denial_message(vm, (Grant)(number - HOST_DENIED), number & GRANT_WRITE ? "writing" : "reading");
+
+    const char *text = number ? strerror(number) : "Error";
+    return str_from_os(vm, text, strlen(text));
+}
+
 void raise_os_error(Vm *vm, int number, Value filename, Value second_filename)
 {
     /* The signal's own exception says more than EINTR. */
     if (number == EINTR)
         vm_poll(vm);
 
-    const char *text = number ? strerror(number) : "Error";
-    Value values[] = {small_int(number), to_value(str_from_os(vm, text, strlen(text))), filename, NONE,
-                      second_filename};
+    Str *description = describe_errno(vm, number);
+    number = is_denial(vm, number) ? EACCES : number;
+    Value values[] = {small_int(number), to_value(description), filename, NONE, second_filename};
     OsError *error = (OsError *)exception_allocate(vm, exception_type(vm, subclass_for(number)), values, 2);
 
     os_error_fill(vm, error, &(Args){values, !filename ? 2 : second_filename ? 5 : 3, NULL});

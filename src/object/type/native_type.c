@@ -1,5 +1,6 @@
 /* Native types: making one from its spec, filling its dict at first use, and making the core types out of nothing. */
 #include "object/dialect.h"
+#include "object/gate.h"
 #include "object/signature.h"
 #include "object/type/slots.h"
 #include "object/typing.h"
@@ -62,6 +63,14 @@ bool is_native_new(Value value)
     return has_exact_kind(value, KIND_NATIVE) && ((const Native *)value)->method == &new_method;
 }
 
+/* A row of the type's own, as against one that many types share. */
+static const Method *own_row(Vm *vm, const Type *type, const Method *row)
+{
+    if (is_sandboxed(vm))
+        gate_register(vm, type->spec->name, true, row);
+    return row;
+}
+
 static void choose_constructors(Vm *vm, Type *type)
 {
     const TypeSpec *spec = type->spec;
@@ -69,7 +78,7 @@ static void choose_constructors(Vm *vm, Type *type)
     Native *inherited = base && base->creator != CORE_TYPE(vm, OBJECT)->creator ? base->creator : NULL;
 
     if (spec->create.function)
-        gc_set(vm, type, creator, native_method_new(vm, type, &spec->create));
+        gc_set(vm, type, creator, native_method_new(vm, type, own_row(vm, type, &spec->create)));
     else if (inherited)
         gc_set(vm, type, creator, inherited);
     else if (spec->init.function)
@@ -78,7 +87,7 @@ static void choose_constructors(Vm *vm, Type *type)
         type->flags |= TYPE_NOT_INSTANTIABLE;
 
     if (spec->init.function)
-        gc_set(vm, type, initializer, native_method_new(vm, type, &spec->init));
+        gc_set(vm, type, initializer, native_method_new(vm, type, own_row(vm, type, &spec->init)));
     else if (base)
         gc_set(vm, type, initializer, base->initializer);
 }
@@ -111,7 +120,7 @@ static void add_accessor(Vm *vm, Type *type, Dict *dict, const Accessor *accesso
 void type_add_attributes(Vm *vm, Type *type, const TypeSpec *spec, Dict *dict)
 {
     for (const Method *method = spec->methods; method && method->signature; method++)
-        add_method(vm, type, dict, method);
+        add_method(vm, type, dict, own_row(vm, type, method));
     for (const Member *member = spec->members; member && member->name; member++) {
         Str *name = static_name(vm, member->name);
         dict_set_str(vm, dict, name, member_descriptor_new(vm, type, name, member));
