@@ -5,9 +5,9 @@
 
 #define FIELD_INFO(storage, sort, name) {#name, STORED_##storage, SORT_##sort},
 #define NODE_INFO(sort, name, ...) \
-    {#name, SORT_##sort, sizeof(((Node *)NULL)->name) / sizeof(NodeField), {__VA_ARGS__}},
+    [AST_##name] = {#name, SORT_##sort, sizeof(((Node *)NULL)->name) / sizeof(NodeField), {__VA_ARGS__}},
 
-const NodeInfo node_info[NODE_KIND_COUNT] = {AST_NODES(NODE_INFO, FIELD_INFO)};
+const NodeInfo node_info[NODE_KIND_LIMIT] = {AST_NODES(NODE_INFO, FIELD_INFO) AST_PYTHON2_NODES(NODE_INFO, FIELD_INFO)};
 
 /* Blocks start small, because most calls of eval() need very little. */
 enum { FIRST_BLOCK_SIZE = 1024, LARGEST_BLOCK_SIZE = 32 * 1024 };
@@ -57,7 +57,7 @@ NodeList *node_list_new(Arena *arena, size_t len)
 
 const char *expression_description(const Node *expression)
 {
-    static const char *const descriptions[NODE_KIND_COUNT] = {
+    static const char *const descriptions[NODE_KIND_LIMIT] = {
         [AST_Attribute] = "attribute",
         [AST_Subscript] = "subscript",
         [AST_Starred] = "starred",

@@ -116,6 +116,14 @@
     N(type_param, ParamSpec,   F(NAME, identifier, name) F(MAYBE_NODE, expr, default_value))                           \
     N(type_param, TypeVarTuple, F(NAME, identifier, name) F(MAYBE_NODE, expr, default_value))
 
+/* What Python 2.7 has besides. The `ast` module never shows these. */
+#define AST_PYTHON2_NODES(N, F)                                                                                        \
+    N(stmt, Print,             F(MAYBE_NODE, expr, dest) F(NODES, expr, values) F(INT, int, ends_line))                \
+    N(stmt, Exec,              F(NODES, expr, operands))                                                               \
+    N(stmt, RaiseParts,        F(NODES, expr, operands))                                                               \
+    N(expr, Repr,              F(NODE, expr, value))                                                                   \
+    N(excepthandler, Catch,    F(MAYBE_NODE, expr, type) F(MAYBE_NODE, expr, target) F(NODES, stmt, body))
+
 /* Nodes with the same fields may be read through each other's member: node->FunctionDef serves AsyncFunctionDef. */
 #define AST_FUNCTION_FIELDS(F)                                                                                         \
     F(NAME, identifier, name) F(NODE, arguments, args) F(NODES, stmt, body) F(NODES, expr, decorator_list)             \
@@ -152,7 +160,9 @@ typedef enum { AST_BOOLEAN_OPERATORS(AST_ENUMERATOR) } AstBooleanOperator;
 typedef enum { AST_BINARY_OPERATORS(AST_ENUMERATOR) } AstBinaryOperator;
 typedef enum { AST_UNARY_OPERATORS(AST_ENUMERATOR) } AstUnaryOperator;
 typedef enum { AST_COMPARISONS(AST_ENUMERATOR) } AstComparison;
-typedef enum { AST_NODES(AST_NODE_ENUMERATOR, ) NODE_KIND_COUNT } NodeKind;
+typedef enum {
+    AST_NODES(AST_NODE_ENUMERATOR, ) NODE_KIND_COUNT, AST_PYTHON2_NODES(AST_NODE_ENUMERATOR, ) NODE_KIND_LIMIT
+} NodeKind;
 typedef enum { AST_SORTS(AST_SORT_ENUMERATOR) SORT_COUNT } AstSort;
 
 typedef struct Node Node;
@@ -200,6 +210,7 @@ struct Node {
     bool parenthesized; /* The parser's own note: the source has parentheses just outside span. */
     union {
         AST_NODES(AST_STRUCT, AST_MEMBER)
+        AST_PYTHON2_NODES(AST_STRUCT, AST_MEMBER)
         NodeField fields[NODE_MAX_FIELDS];
     };
 };
@@ -231,7 +242,7 @@ typedef struct {
     FieldInfo fields[NODE_MAX_FIELDS];
 } NodeInfo;
 
-extern const NodeInfo node_info[NODE_KIND_COUNT];
+extern const NodeInfo node_info[NODE_KIND_LIMIT];
 
 /* Hands out zeroed pieces of scratch memory. Start one as (Arena){.vm = vm}; it needs no clean-up. */
 typedef struct {

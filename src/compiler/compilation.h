@@ -7,6 +7,7 @@
 #include "bytecode/numbering.h"
 #include "compiler/ast.h"
 #include "compiler/compiler.h"
+#include "compiler/parser.h"
 #include "compiler/syntax_error.h"
 
 typedef struct Compilation {
@@ -22,6 +23,8 @@ typedef struct Compilation {
 } Compilation;
 
 #define compile_error(compilation, span, ...) syntax_error((compilation)->vm, (compilation)->source, span, __VA_ARGS__)
+
+ParseMode parse_mode(const CompileOptions *options);
 
 /* Decodes the text into *source, and parses that. */
 Node *compile_parse(Vm *vm, const char *text, size_t size, const CompileOptions *options, Source *source);
@@ -39,6 +42,9 @@ Tuple *constant_tuple(Vm *vm, Node *const *nodes, size_t count);
 
 bool has_starred(const NodeList *nodes);
 BinaryOp binary_operator(AstBinaryOperator op);
+
+/* False if the result could be large. */
+bool is_worth_folding(AstBinaryOperator op, Value left, Value right);
 
 void fold_constants(Compilation *compilation, Node *root);
 

@@ -5,6 +5,7 @@
 #include "compiler/compilation.h"
 #include "compiler/parser.h"
 #include "compiler/symbols.h"
+#include "object/dialect.h"
 #include "object/object.h"
 
 const Node *docstring_of(const NodeList *body)
@@ -72,7 +73,7 @@ Compilation compilation_start(Vm *vm, const Node *root, const Source *source, co
     return compilation;
 }
 
-static ParseMode parse_mode(const CompileOptions *options)
+ParseMode parse_mode(const CompileOptions *options)
 {
     static const ParseMode modes[] = {[COMPILE_EXEC] = PARSE_EXEC,
                                       [COMPILE_EVAL] = PARSE_EVAL,
@@ -112,6 +113,9 @@ static Value code_or_tree(Vm *vm, Node *root, const Source *source, const Compil
 
 Code *compile_source(Vm *vm, const char *source, size_t size, const CompileOptions *options)
 {
+    if (vm->dialect)
+        return vm->dialect->compile(vm, source, size, options);
+
     Source decoded;
     Node *root = compile_parse(vm, source, size, options, &decoded);
 
@@ -120,6 +124,9 @@ Code *compile_source(Vm *vm, const char *source, size_t size, const CompileOptio
 
 Value compile_text(Vm *vm, const char *source, size_t size, const CompileOptions *options)
 {
+    if (vm->dialect)
+        return to_value(compile_source(vm, source, size, options));
+
     Source decoded;
     Node *root = compile_parse(vm, source, size, options, &decoded);
 

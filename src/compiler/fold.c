@@ -77,7 +77,7 @@ static bool product_is_small(Value count, Value other)
     return !len || is_count_up_to(count, MAX_TEXT_LEN / len);
 }
 
-static bool is_worth_folding(AstBinaryOperator op, Value left, Value right)
+bool is_worth_folding(AstBinaryOperator op, Value left, Value right)
 {
     bool nonzero_ints = is_int(left) && is_int(right) && int_sign(left) && int_sign(right);
 

@@ -42,6 +42,12 @@ void scanner_enter_line(Tokenizer *tokenizer);
 TokenKind scanner_fail_at(Tokenizer *tokenizer, SourceSpan span, Str *message);
 TokenKind scanner_fail(Tokenizer *tokenizer, const char *format, ...);
 
+/* Any token after the indentation. It may also step over a comment or a line break, and give no kind of token. */
+TokenKind scan_code(Tokenizer *tokenizer, Token *token);
+
+/* TOKEN_NAME, or a keyword's. */
+TokenKind classify_name(const char *text, size_t size);
+
 TokenKind scan_number(Tokenizer *tokenizer);
 
 /* From the opening quote, which may follow a prefix. Of an f-string it scans only that much. */

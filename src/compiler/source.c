@@ -10,8 +10,7 @@
 /* Spans have 32-bit columns, and the parser may add a line break. */
 enum { MAX_SOURCE_SIZE = INT32_MAX - 2 };
 
-/* A copy in which every line ends in '\n'. */
-static Source copy_lines(Vm *vm, Str *filename, const char *text, size_t len)
+Source source_copy_lines(Vm *vm, Str *filename, const char *text, size_t len)
 {
     if (len > MAX_SOURCE_SIZE)
         raise_error(vm, EXC_OverflowError, "Parser column offset overflow: the source is larger than 2 GiB");
@@ -34,7 +33,7 @@ Source source_from_text(Vm *vm, Str *filename, const char *text, size_t len)
 {
     if (utf8_find_surrogate(text, len) < len)
         str_encode(vm, str_from_utf8(vm, text, len), NULL, NULL); /* raises UnicodeEncodeError */
-    return copy_lines(vm, filename, text, len);
+    return source_copy_lines(vm, filename, text, len);
 }
 
 /* The encoding that a comment declares, as in "# -*- coding: latin-1 -*-", or NULL. */
@@ -86,6 +85,13 @@ static const char *normal_encoding(const char *name)
     return name;
 }
 
+const char *source_declared_encoding(Vm *vm, const Source *source)
+{
+    Str *declared = declared_encoding(vm, source->text);
+
+    return declared ? normal_encoding(str_text(vm, declared)) : NULL;
+}
+
 /* An error about the file as a whole. */
 static NORETURN void raise_encoding_error(Vm *vm, Str *filename, Str *message)
 {
@@ -134,7 +140,7 @@ static SourceSpan widen_to_string(Vm *vm, const Source *source, size_t offset, S
 static NORETURN void raise_not_utf8(Vm *vm, const Source *source, size_t offset, bool is_declared)
 {
     Str *readable = str_decode_utf8(vm, source->text, source->len, "replace", NULL);
-    Source shown = copy_lines(vm, source->filename, readable->data, readable->size);
+    Source shown = source_copy_lines(vm, source->filename, readable->data, readable->size);
     unsigned byte = (uint8_t)source->text[offset];
     SourceSpan span = {1, 0};
 
@@ -164,9 +170,8 @@ Source source_from_bytes(Vm *vm, Str *filename, const char *bytes, size_t len)
                              str_format(vm, "%U starts with a UTF-16 byte order mark; save it as UTF-8", filename));
 
     size_t mark_size = starts_with(bytes, len, "\xef\xbb\xbf") ? 3 : 0;
-    Source source = copy_lines(vm, filename, bytes + mark_size, len - mark_size);
-    Str *declared = declared_encoding(vm, source.text);
-    const char *encoding = declared ? normal_encoding(str_text(vm, declared)) : "utf-8";
+    Source source = source_copy_lines(vm, filename, bytes + mark_size, len - mark_size);
+    const char *declared = source_declared_encoding(vm, &source), *encoding = declared ? declared : "utf-8";
 
     if (strcmp(encoding, "utf-8") != 0) {
         if (mark_size > 0)

@@ -21,3 +21,8 @@ Source source_from_bytes(Vm *vm, Str *filename, const char *bytes, size_t len);
 
 /* From the data of a str, in which a coding line means nothing. */
 Source source_from_text(Vm *vm, Str *filename, const char *text, size_t len);
+
+/* The first steps of those, on any bytes: a copy in which every line ends in '\n', and what its coding line names, or
+ * NULL. The names of UTF-8 and Latin-1 become "utf-8" and "iso-8859-1". */
+Source source_copy_lines(Vm *vm, Str *filename, const char *text, size_t len);
+const char *source_declared_encoding(Vm *vm, const Source *source);

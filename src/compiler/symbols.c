@@ -1,17 +1,9 @@
 /* Collects the scopes of a tree and what each does with each name, and reports the rules that this shows are broken. */
-#include "compiler/symbols.h"
+#include "compiler/collector.h"
 
 #include "object/object.h"
 
-typedef struct Collector {
-    Vm *vm;
-    Compilation *compilation;
-    Scope *scope, *module;
-} Collector;
-
 #define collect_error(collector, node, ...) compile_error((collector)->compilation, (node)->span, __VA_ARGS__)
-
-static void visit(Collector *collector, const Node *node);
 
 /* ---- Scopes and symbols ---- */
 
@@ -43,7 +35,7 @@ Str *scope_mangle(Vm *vm, const Scope *scope, Str *name)
     return str_intern(vm, str_format(vm, "_%U%U", str_cut(vm, prefix, skipped, prefix->size), name));
 }
 
-static Scope *enter(Collector *collector, ScopeKind kind, Str *name, const Node *node, const void *key)
+Scope *scope_enter(Collector *collector, ScopeKind kind, Str *name, const Node *node, const void *key)
 {
     Compilation *compilation = collector->compilation;
     Scope *parent = collector->scope, *scope = arena_allocate(&compilation->arena, sizeof(Scope));
@@ -64,7 +56,7 @@ static Scope *enter(Collector *collector, ScopeKind kind, Str *name, const Node 
     return collector->scope = scope;
 }
 
-static void leave(Collector *collector)
+void scope_leave(Collector *collector)
 {
     collector->scope = collector->scope->parent;
 }
@@ -83,7 +75,7 @@ static Symbol *symbol_in(Collector *collector, Scope *scope, Str *mangled_name)
     return scope->symbols.items[number];
 }
 
-static int flags_in(Collector *collector, const Scope *scope, Str *name)
+int flags_in(Collector *collector, const Scope *scope, Str *name)
 {
     const Symbol *symbol = scope_find(collector->vm, scope, scope_mangle(collector->vm, collector->scope, name));
     return symbol ? symbol->flags : 0;
@@ -111,16 +103,16 @@ static Symbol *note_in(Collector *collector, Scope *scope, Str *name, int flags,
     return symbol;
 }
 
-static void note(Collector *collector, Str *name, int flags, const Node *node)
+void note_name(Collector *collector, Str *name, int flags, const Node *node)
 {
     if (name)
         note_in(collector, collector->scope, name, flags, node);
 }
 
-static void visit_all(Collector *collector, const NodeList *nodes)
+void visit_nodes(Collector *collector, const NodeList *nodes)
 {
     for (size_t i = 0; i < nodes->len; i++)
-        visit(collector, nodes->items[i]);
+        visit_node(collector, nodes->items[i]);
 }
 
 static void visit_children(Collector *collector, const Node *node)
@@ -129,9 +121,9 @@ static void visit_children(Collector *collector, const Node *node)
 
     for (int i = 0; i < info->field_count; i++) {
         if (info->fields[i].storage == STORED_NODES)
-            visit_all(collector, node->fields[i].nodes);
+            visit_nodes(collector, node->fields[i].nodes);
         else if (info->fields[i].storage == STORED_NODE || info->fields[i].storage == STORED_MAYBE_NODE)
-            visit(collector, node->fields[i].node);
+            visit_node(collector, node->fields[i].node);
     }
 }
 
@@ -142,10 +134,10 @@ static void visit_annotation(Collector *collector, const Node *annotation)
     bool is_unevaluated = annotation && (collector->compilation->flags & CODE_FUTURE_ANNOTATIONS);
 
     if (is_unevaluated)
-        enter(collector, SCOPE_ANNOTATION, NULL, annotation, NULL);
-    visit(collector, annotation);
+        scope_enter(collector, SCOPE_ANNOTATION, NULL, annotation, NULL);
+    visit_node(collector, annotation);
     if (is_unevaluated)
-        leave(collector);
+        scope_leave(collector);
 }
 
 static void refuse_in_annotation_scope(Collector *collector, const Node *node, const char *what)
@@ -163,11 +155,11 @@ static void refuse_in_annotation_scope(Collector *collector, const Node *node, c
 static Scope *enter_annotation_scope(Collector *collector, ScopeKind kind, Str *name, const Node *node, const void *key)
 {
     Vm *vm = collector->vm;
-    Scope *scope = enter(collector, kind, name, node, key);
+    Scope *scope = scope_enter(collector, kind, name, node, key);
 
     scope->sees_class = scope->parent->kind == SCOPE_CLASS || scope->parent->sees_class;
     if (scope->sees_class)
-        note(collector, NAME("__classdict__"), SYMBOL_USED, node);
+        note_name(collector, NAME("__classdict__"), SYMBOL_USED, node);
     return scope;
 }
 
@@ -176,15 +168,15 @@ static void visit_lazy_part(Collector *collector, Str *name, Node *const *field,
     if (!*field)
         return;
     enter_annotation_scope(collector, SCOPE_TYPE_VARIABLE, name, *field, field)->description = description;
-    visit(collector, *field);
-    leave(collector);
+    visit_node(collector, *field);
+    scope_leave(collector);
 }
 
 static void visit_type_parameter(Collector *collector, const Node *node)
 {
     Str *name = node->TypeVar.name;
 
-    note(collector, name, SYMBOL_TYPE_PARAMETER | SYMBOL_ASSIGNED, node);
+    note_name(collector, name, SYMBOL_TYPE_PARAMETER | SYMBOL_ASSIGNED, node);
     if (node->kind != AST_TypeVar) {
         visit_lazy_part(collector, name, &node->ParamSpec.default_value,
                         node->kind == AST_ParamSpec ? "a ParamSpec default" : "a TypeVarTuple default");
@@ -215,16 +207,16 @@ static void enter_generic(Collector *collector, const Node *definition, Str *nam
         return;
     Scope *scope = enter_annotation_scope(collector, SCOPE_TYPE_PARAMETERS, name, definition, parameters);
     if (definition->kind == AST_ClassDef) {
-        note(collector, NAME(".type_params"), SYMBOL_ASSIGNED | SYMBOL_USED, definition);
-        note(collector, NAME(".generic_base"), SYMBOL_ASSIGNED | SYMBOL_USED, definition);
+        note_name(collector, NAME(".type_params"), SYMBOL_ASSIGNED | SYMBOL_USED, definition);
+        note_name(collector, NAME(".generic_base"), SYMBOL_ASSIGNED | SYMBOL_USED, definition);
         scope->private_prefix = name;
         scope->mangles_only = arena_allocate(&collector->compilation->arena, sizeof(Numbering));
         for (size_t i = 0; i < parameters->len; i++)
             numbering_add(vm, scope->mangles_only, to_value(parameters->items[i]->TypeVar.name));
     } else if (definition->kind != AST_TypeAlias) {
-        note(collector, NAME(".defaults"), SYMBOL_PARAMETER, definition);
+        note_name(collector, NAME(".defaults"), SYMBOL_PARAMETER, definition);
         if (has_keyword_defaults(definition->FunctionDef.args))
-            note(collector, NAME(".kwdefaults"), SYMBOL_PARAMETER, definition);
+            note_name(collector, NAME(".kwdefaults"), SYMBOL_PARAMETER, definition);
     }
     for (size_t i = 0; i < parameters->len; i++)
         visit_type_parameter(collector, parameters->items[i]);
@@ -233,7 +225,7 @@ static void enter_generic(Collector *collector, const Node *definition, Str *nam
 static void leave_generic(Collector *collector, const NodeList *parameters)
 {
     if (parameters->len)
-        leave(collector);
+        scope_leave(collector);
 }
 
 /* ---- Definitions ---- */
@@ -255,7 +247,7 @@ static void for_each_parameter(Collector *collector, const Node *parameters, voi
 
 static void note_parameter(Collector *collector, const Node *parameter)
 {
-    note(collector, parameter->arg.arg, SYMBOL_PARAMETER, parameter);
+    note_name(collector, parameter->arg.arg, SYMBOL_PARAMETER, parameter);
 }
 
 static void visit_parameter_annotation(Collector *collector, const Node *parameter)
@@ -265,24 +257,24 @@ static void visit_parameter_annotation(Collector *collector, const Node *paramet
 
 static void visit_defaults(Collector *collector, const Node *parameters)
 {
-    visit_all(collector, parameters->arguments.defaults);
-    visit_all(collector, parameters->arguments.kw_defaults);
+    visit_nodes(collector, parameters->arguments.defaults);
+    visit_nodes(collector, parameters->arguments.kw_defaults);
 }
 
 static void visit_function(Collector *collector, const Node *node)
 {
     Str *name = node->FunctionDef.name;
 
-    note(collector, name, SYMBOL_ASSIGNED, node);
+    note_name(collector, name, SYMBOL_ASSIGNED, node);
     visit_defaults(collector, node->FunctionDef.args);
-    visit_all(collector, node->FunctionDef.decorator_list);
+    visit_nodes(collector, node->FunctionDef.decorator_list);
     enter_generic(collector, node, name, node->FunctionDef.type_params);
     for_each_parameter(collector, node->FunctionDef.args, visit_parameter_annotation);
     visit_annotation(collector, node->FunctionDef.returns);
-    enter(collector, SCOPE_FUNCTION, name, node, node)->is_coroutine = node->kind == AST_AsyncFunctionDef;
+    scope_enter(collector, SCOPE_FUNCTION, name, node, node)->is_coroutine = node->kind == AST_AsyncFunctionDef;
     for_each_parameter(collector, node->FunctionDef.args, note_parameter);
-    visit_all(collector, node->FunctionDef.body);
-    leave(collector);
+    visit_nodes(collector, node->FunctionDef.body);
+    scope_leave(collector);
     leave_generic(collector, node->FunctionDef.type_params);
 }
 
@@ -291,10 +283,10 @@ static void visit_lambda(Collector *collector, const Node *node)
     Vm *vm = collector->vm;
 
     visit_defaults(collector, node->Lambda.args);
-    enter(collector, SCOPE_FUNCTION, NAME("lambda"), node, node);
+    scope_enter(collector, SCOPE_FUNCTION, NAME("lambda"), node, node);
     for_each_parameter(collector, node->Lambda.args, note_parameter);
-    visit(collector, node->Lambda.body);
-    leave(collector);
+    visit_node(collector, node->Lambda.body);
+    scope_leave(collector);
 }
 
 static void visit_class(Collector *collector, const Node *node)
@@ -302,20 +294,21 @@ static void visit_class(Collector *collector, const Node *node)
     Vm *vm = collector->vm;
     Str *name = node->ClassDef.name;
 
-    note(collector, name, SYMBOL_ASSIGNED, node);
-    visit_all(collector, node->ClassDef.decorator_list);
+    note_name(collector, name, SYMBOL_ASSIGNED, node);
+    visit_nodes(collector, node->ClassDef.decorator_list);
     enter_generic(collector, node, name, node->ClassDef.type_params);
-    visit_all(collector, node->ClassDef.bases);
-    visit_all(collector, node->ClassDef.keywords);
-    Scope *scope = enter(collector, SCOPE_CLASS, name, node, node);
+    visit_nodes(collector, node->ClassDef.bases);
+    visit_nodes(collector, node->ClassDef.keywords);
+    Scope *scope = scope_enter(collector, SCOPE_CLASS, name, node, node);
+    scope->has_implicit_cells = true;
     scope->private_prefix = name;
     scope->mangles_only = NULL;
     if (node->ClassDef.type_params->len) {
-        note(collector, NAME("__type_params__"), SYMBOL_ASSIGNED, node);
-        note(collector, NAME(".type_params"), SYMBOL_USED, node);
+        note_name(collector, NAME("__type_params__"), SYMBOL_ASSIGNED, node);
+        note_name(collector, NAME(".type_params"), SYMBOL_USED, node);
     }
-    visit_all(collector, node->ClassDef.body);
-    leave(collector);
+    visit_nodes(collector, node->ClassDef.body);
+    scope_leave(collector);
     leave_generic(collector, node->ClassDef.type_params);
 }
 
@@ -323,11 +316,11 @@ static void visit_type_alias(Collector *collector, const Node *node)
 {
     Str *name = node->TypeAlias.name->Name.id;
 
-    visit(collector, node->TypeAlias.name);
+    visit_node(collector, node->TypeAlias.name);
     enter_generic(collector, node, name, node->TypeAlias.type_params);
     enter_annotation_scope(collector, SCOPE_TYPE_ALIAS, name, node, node);
-    visit(collector, node->TypeAlias.value);
-    leave(collector);
+    visit_node(collector, node->TypeAlias.value);
+    scope_leave(collector);
     leave_generic(collector, node->TypeAlias.type_params);
 }
 
@@ -349,7 +342,7 @@ static void visit_declaration(Collector *collector, const Node *node)
             collect_error(collector, node, "annotated name '%U' can't be %s", name, keyword);
         if (flags & SYMBOL_ASSIGNED)
             collect_error(collector, node, "name '%U' is assigned to before %s declaration", name, keyword);
-        note(collector, name, node->kind == AST_Global ? SYMBOL_GLOBAL : SYMBOL_NONLOCAL, node);
+        note_name(collector, name, node->kind == AST_Global ? SYMBOL_GLOBAL : SYMBOL_NONLOCAL, node);
     }
 }
 
@@ -364,12 +357,12 @@ static void visit_annotated_assignment(Collector *collector, const Node *node)
         if ((flags & (SYMBOL_GLOBAL | SYMBOL_NONLOCAL)) && collector->scope != collector->module)
             collect_error(collector, node, "annotated name '%U' can't be %s", target->Name.id,
                           flags & SYMBOL_GLOBAL ? "global" : "nonlocal");
-        note(collector, target->Name.id, SYMBOL_ANNOTATED | SYMBOL_ASSIGNED, target);
+        note_name(collector, target->Name.id, SYMBOL_ANNOTATED | SYMBOL_ASSIGNED, target);
     } else if (target->kind != AST_Name || node->AnnAssign.value) {
-        visit(collector, target);
+        visit_node(collector, target);
     }
     visit_annotation(collector, node->AnnAssign.annotation);
-    visit(collector, node->AnnAssign.value);
+    visit_node(collector, node->AnnAssign.value);
 }
 
 static void visit_alias(Collector *collector, const Node *node)
@@ -378,8 +371,8 @@ static void visit_alias(Collector *collector, const Node *node)
     const char *dot = memchr(name->data, '.', name->size);
 
     if (!str_equals_text(name, "*"))
-        note(collector, dot ? str_intern_utf8(collector->vm, name->data, (size_t)(dot - name->data)) : name,
-             SYMBOL_IMPORTED, node);
+        note_name(collector, dot ? str_intern_utf8(collector->vm, name->data, (size_t)(dot - name->data)) : name,
+                  SYMBOL_IMPORTED, node);
     else if (collector->scope != collector->module)
         collect_error(collector, node, "import * only allowed at module level");
 }
@@ -391,9 +384,9 @@ static void visit_name(Collector *collector, const Node *node)
     Vm *vm = collector->vm;
     bool is_read = node->Name.ctx == AST_Load;
 
-    note(collector, node->Name.id, is_read ? SYMBOL_USED : SYMBOL_ASSIGNED, node);
+    note_name(collector, node->Name.id, is_read ? SYMBOL_USED : SYMBOL_ASSIGNED, node);
     if (is_read && node->Name.id == NAME("super") && scope_is_function(collector->scope))
-        note(collector, NAME("__class__"), SYMBOL_USED, node);
+        note_name(collector, NAME("__class__"), SYMBOL_USED, node);
 }
 
 /* In a comprehension, := binds in the function or module around it. */
@@ -415,7 +408,7 @@ static void hoist_assignment(Collector *collector, const Node *target)
         collect_error(collector, target, "assignment expression within a comprehension cannot be used %s",
                       places[scope->kind]);
     bool is_global = scope->kind == SCOPE_MODULE || (flags_in(collector, scope, name) & SYMBOL_GLOBAL);
-    note(collector, name, is_global ? SYMBOL_GLOBAL : SYMBOL_NONLOCAL, target);
+    note_name(collector, name, is_global ? SYMBOL_GLOBAL : SYMBOL_NONLOCAL, target);
     note_in(collector, scope, name, scope->kind == SCOPE_MODULE ? SYMBOL_GLOBAL : SYMBOL_ASSIGNED, target);
 }
 
@@ -426,8 +419,8 @@ static void visit_named_expression(Collector *collector, const Node *node)
         collect_error(collector, node, "assignment expression cannot be used in a comprehension iterable expression");
     if (collector->scope->is_comprehension)
         hoist_assignment(collector, node->NamedExpr.target);
-    visit(collector, node->NamedExpr.value);
-    visit(collector, node->NamedExpr.target);
+    visit_node(collector, node->NamedExpr.value);
+    visit_node(collector, node->NamedExpr.target);
 }
 
 static void visit_yield(Collector *collector, const Node *node)
@@ -442,7 +435,7 @@ static void visit_yield(Collector *collector, const Node *node)
 static void visit_iterable(Collector *collector, const Node *clause)
 {
     collector->scope->iterable_depth++;
-    visit(collector, clause->comprehension.iter);
+    visit_node(collector, clause->comprehension.iter);
     collector->scope->iterable_depth--;
 }
 
@@ -452,32 +445,31 @@ static void visit_comprehension(Collector *collector, const Node *node, const ch
     const NodeList *clauses = node->kind == AST_DictComp ? node->DictComp.generators : node->ListComp.generators;
 
     visit_iterable(collector, clauses->items[0]);
-    Scope *scope = enter(collector, SCOPE_FUNCTION, static_name(vm, name), node, node);
+    Scope *scope = scope_enter(collector, SCOPE_FUNCTION, static_name(vm, name), node, node);
     scope->is_comprehension = true;
     scope->is_generator = node->kind == AST_GeneratorExp;
     if (scope->is_generator || scope->parent->sees_class)
-        note(collector, NAME(".0"), SYMBOL_PARAMETER, node);
+        note_name(collector, NAME(".0"), SYMBOL_PARAMETER, node);
     else
         scope->host = scope->parent->host;
     for (size_t i = 0; i < clauses->len; i++) {
         const Node *clause = clauses->items[i];
 
         scope->in_target = true;
-        visit(collector, clause->comprehension.target);
+        visit_node(collector, clause->comprehension.target);
         scope->in_target = false;
         if (i > 0)
             visit_iterable(collector, clause);
-        visit_all(collector, clause->comprehension.ifs);
+        visit_nodes(collector, clause->comprehension.ifs);
         scope->is_coroutine |= clause->comprehension.is_async != 0;
     }
     if (node->kind == AST_DictComp)
-        visit(collector, node->DictComp.value);
-    visit(collector, node->ListComp.elt);
-    leave(collector);
+        visit_node(collector, node->DictComp.value);
+    visit_node(collector, node->ListComp.elt);
+    scope_leave(collector);
     collector->scope->is_coroutine |= scope->is_coroutine && !scope->is_generator;
 }
 
-/* True if the node binds no name itself and opens no scope, so that only its children remain to be visited. */
 static bool visit_own_part(Collector *collector, const Node *node)
 {
     switch (node->kind) {
@@ -535,36 +527,41 @@ static bool visit_own_part(Collector *collector, const Node *node)
         collector->scope->is_coroutine |= collector->scope == collector->module;
         return true;
     case AST_ExceptHandler:
-        note(collector, node->ExceptHandler.name, SYMBOL_ASSIGNED, node);
+        note_name(collector, node->ExceptHandler.name, SYMBOL_ASSIGNED, node);
         return true;
     case AST_MatchStar:
-        note(collector, node->MatchStar.name, SYMBOL_ASSIGNED, node);
+        note_name(collector, node->MatchStar.name, SYMBOL_ASSIGNED, node);
         return true;
     case AST_MatchAs:
-        note(collector, node->MatchAs.name, SYMBOL_ASSIGNED, node);
+        note_name(collector, node->MatchAs.name, SYMBOL_ASSIGNED, node);
         return true;
     case AST_MatchMapping:
-        note(collector, node->MatchMapping.rest, SYMBOL_ASSIGNED, node);
+        note_name(collector, node->MatchMapping.rest, SYMBOL_ASSIGNED, node);
         return true;
     default:
         return true;
     }
 }
 
-static void visit(Collector *collector, const Node *node)
+void visit_node(Collector *collector, const Node *node)
 {
     stack_check(collector->vm);
-    if (node && visit_own_part(collector, node))
+    if (node && collector->visit_own_part(collector, node))
         visit_children(collector, node);
+}
+
+Scope *symbols_analyse_with(Compilation *compilation, const Node *root, Visitor *visitor)
+{
+    Vm *vm = compilation->vm;
+    Collector collector = {vm, compilation, visitor};
+
+    collector.module = scope_enter(&collector, SCOPE_MODULE, NAME("top"), root, root);
+    visit_children(&collector, root);
+    symbols_resolve(compilation, collector.module);
+    return collector.module;
 }
 
 Scope *symbols_analyse(Compilation *compilation, const Node *root)
 {
-    Vm *vm = compilation->vm;
-    Collector collector = {vm, compilation};
-
-    collector.module = enter(&collector, SCOPE_MODULE, NAME("top"), root, root);
-    visit_children(&collector, root);
-    symbols_resolve(compilation, collector.module);
-    return collector.module;
+    return symbols_analyse_with(compilation, root, visit_own_part);
 }

@@ -65,6 +65,12 @@ struct Scope {
 
     /* For a class: __class__ and __classdict__, if an inner scope uses them. */
     Symbol *class_cell, *namespace_cell;
+    bool has_implicit_cells;
+
+    /* For a dialect: a bit for each reason why not all the names are known, and the first statement that gave one. */
+    int opening_reasons;
+    const Node *opened_by;
+    const Node *valued_return; /* likewise the first `return` with a value */
 
     Str *private_prefix;     /* the name of the class that mangles private names, or NULL */
     Numbering *mangles_only; /* in the header of a generic class, the only names that are mangled */

@@ -27,6 +27,8 @@ static Symbol *find_origin(Compilation *compilation, const Symbol *symbol)
 
         if (scope->kind != SCOPE_CLASS)
             found = scope_find(compilation->vm, scope, symbol->name);
+        else if (!scope->has_implicit_cells)
+            continue;
         else if (scope != symbol->scope->host)
             found = implicit_class_variable(compilation, scope, symbol->name);
         else if (str_equals_text(symbol->name, "__class__"))

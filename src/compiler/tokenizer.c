@@ -159,7 +159,7 @@ static TokenKind change_indent(Tokenizer *tokenizer, Indent indent)
         }
         is_consistent = indent.narrow == indents[depth].narrow;
     }
-    if (!is_consistent)
+    if (!is_consistent && !(tokenizer->options & TOKENIZE_MIXED_TABS))
         return fail_layout(tokenizer, TAB_ERROR, line, "inconsistent use of tabs and spaces in indentation");
     tokenizer->pending_indents = depth - tokenizer->indent_depth;
     tokenizer->indent_depth = depth;
@@ -254,7 +254,7 @@ static TokenKind scan_comment(Tokenizer *tokenizer)
 
 /* ---- Names ---- */
 
-static TokenKind classify_name(const char *text, size_t size)
+TokenKind classify_name(const char *text, size_t size)
 {
 #define K(name, word)                                                                                  \
     if (size == sizeof(word) - 1 && text[0] == (word)[0] && memcmp(text, word, sizeof(word) - 1) == 0) \
@@ -413,7 +413,7 @@ static TokenKind scan_operator(Tokenizer *tokenizer)
 
 /* ---- Tokens ---- */
 
-static TokenKind scan_code(Tokenizer *tokenizer, Token *token)
+TokenKind scan_code(Tokenizer *tokenizer, Token *token)
 {
     const char *at = tokenizer->cursor;
 
@@ -483,7 +483,9 @@ static TokenKind scan(Tokenizer *tokenizer, Token *token)
     while (*tokenizer->cursor == ' ' || *tokenizer->cursor == '\t' || *tokenizer->cursor == '\f')
         tokenizer->cursor++;
     start_token(tokenizer, token);
-    return tokenizer->pending_indents ? take_pending_indent(tokenizer) : scan_code(tokenizer, token);
+    if (tokenizer->pending_indents)
+        return take_pending_indent(tokenizer);
+    return tokenizer->scan_own ? tokenizer->scan_own(tokenizer, token) : scan_code(tokenizer, token);
 }
 
 void tokenizer_next(Tokenizer *tokenizer, Token *token)

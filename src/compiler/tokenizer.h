@@ -88,6 +88,7 @@ typedef struct {
 enum {
     TOKENIZE_TYPE_COMMENTS = 1 << 0,
     TOKENIZE_EVERYTHING = 1 << 1, /* for tools: comments and blank lines are tokens, and fewer things are errors */
+    TOKENIZE_MIXED_TABS = 1 << 2, /* only the wide measure of indentation counts */
 };
 
 typedef struct Tokenizer {
@@ -97,6 +98,10 @@ typedef struct Tokenizer {
 
     /* If not NULL, called at the end of the text to add a line with tokenizer_extend. */
     void (*read_line)(struct Tokenizer *tokenizer);
+
+    /* If not NULL, stands in for scan_code (scanner.h), to scan the tokens of a dialect. */
+    TokenKind (*scan_own)(struct Tokenizer *tokenizer, Token *token);
+    int own_state;
 
     const char *cursor, *line_start, *token_start;
     int32_t line;

@@ -7,6 +7,8 @@
 #include "heap/error.h"
 #include "object/type.h"
 
+struct CompileOptions;
+
 typedef struct Dialect {
     /* ---- Constants, for marshal and the compiler. A `str` is any Bytes or exact Str; any other Str is `unicode`. ----
      */
@@ -36,8 +38,9 @@ typedef struct Dialect {
     /* ---- For the layers above ---- */
 
     const struct Python2Operations *operations; /* what its bytecode does that Python 3's doesn't */
-    void (*start)(Vm *vm);                      /* makes sys, the builtins, __main__ and the standard streams */
-    Value (*import)(Vm *vm, Str *name);         /* for C code, by Python 3's name for the module */
+    Code *(*compile)(Vm *vm, const char *source, size_t size, const struct CompileOptions *options);
+    void (*start)(Vm *vm);              /* makes sys, the builtins, __main__ and the standard streams */
+    Value (*import)(Vm *vm, Str *name); /* for C code, by Python 3's name for the module */
     void (*warn)(Vm *vm, ExceptionId category, Str *message, Str *filename, int line); /* no file: so many frames out */
     void (*report_unraisable)(Vm *vm, Value exception, Value object);
     Value (*report_uncaught)(Vm *vm, Value exception); /* as runtime/report.h's */

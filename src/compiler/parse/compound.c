@@ -50,8 +50,7 @@ static NodeList *parse_indented(Parser *parser, const Token *keyword, const char
     return end_nodes(parser, mark);
 }
 
-/* From just after the colon. */
-static NodeList *parse_block(Parser *parser, const Token *keyword, const char *owner)
+NodeList *parse_block(Parser *parser, const Token *keyword, const char *owner)
 {
     size_t mark = begin_items(parser);
 
@@ -61,8 +60,7 @@ static NodeList *parse_block(Parser *parser, const Token *keyword, const char *o
     return end_nodes(parser, mark);
 }
 
-/* A clause that is only a keyword, or an empty list if that keyword is not next. */
-static NodeList *parse_plain_clause(Parser *parser, TokenKind kind, const char *owner)
+NodeList *parse_plain_clause(Parser *parser, TokenKind kind, const char *owner)
 {
     const Token *keyword = take_if(parser, kind);
 
@@ -409,6 +407,10 @@ static Node *parse_match(Parser *parser)
 
 Node *parse_compound_statement(Parser *parser)
 {
+    Node *own = parser->grammar ? parser->grammar->compound_statement(parser) : NULL;
+
+    if (own)
+        return own;
     switch (parser->token->kind) {
     case TOKEN_IF:
         return parse_if(parser);
@@ -429,6 +431,6 @@ Node *parse_compound_statement(Parser *parser)
     case TOKEN_AT:
         return parse_decorated(parser);
     default:
-        return at_match_statement(parser) ? parse_match(parser) : NULL;
+        return !parser->grammar && at_match_statement(parser) ? parse_match(parser) : NULL;
     }
 }

@@ -133,7 +133,7 @@ static Node *parse_prefixed(Parser *parser, Level lowest)
     case TOKEN_AWAIT:
         return parse_await(parser);
     default:
-        return parse_primary(parser);
+        return parser->grammar ? parser->grammar->primary(parser) : parse_primary(parser);
     }
 }
 
@@ -158,7 +158,7 @@ static void check_inequality_spelling(Parser *parser)
 
 static AstComparison parse_comparison_operator(Parser *parser)
 {
-    if (at(parser, TOKEN_NOT_EQUAL))
+    if (at(parser, TOKEN_NOT_EQUAL) && !parser->grammar)
         check_inequality_spelling(parser);
 
     AstComparison op = infixes[take(parser)->kind].op;
@@ -247,6 +247,9 @@ Node *parse_bitwise_or(Parser *parser)
 
 static Node *parse_lambda(Parser *parser)
 {
+    if (parser->grammar)
+        return parser->grammar->lambda(parser);
+
     const Token *first = take(parser);
     Node *node = make_node(parser, AST_Lambda, first);
 
@@ -375,6 +378,9 @@ Node *parse_named_expression(Parser *parser)
 
 static Node *parse_starred(Parser *parser)
 {
+    if (parser->grammar)
+        parse_fail(parser);
+
     Node *node = make_node(parser, AST_Starred, take(parser));
 
     node->Starred.value = parse_bitwise_or(parser);

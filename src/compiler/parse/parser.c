@@ -184,6 +184,8 @@ static void report_later_fault(Parser *parser)
 void parse_fail(Parser *parser)
 {
     parser_stick_at(parser, parser->token);
+    if (parser->grammar)
+        parser->grammar->refuse(parser);
     report_stoppage(parser);
 
     Value signal = exception_new(parser->vm, EXC_SyntaxError, NO_ARGS);
@@ -344,7 +346,7 @@ static Node *parse_interactive(Parser *parser)
         parse_simple_statements(parser);
 
         const Token *line_end = parser->previous->next;
-        if (!is_only_comments(line_end->text + line_end->size))
+        if (!parser->grammar && !is_only_comments(line_end->text + line_end->size))
             syntax_error(parser->vm, &parser->tokenizer.source, line_end->span,
                          "multiple statements found while compiling a single statement");
     }
@@ -363,7 +365,17 @@ static Source with_final_line_break(Vm *vm, const Source *source)
     return (Source){source->filename, text, source->len + 1};
 }
 
-Node *parse_source(Vm *vm, const Source *source, ParseMode mode, int flags, int feature_version)
+void parser_start(Parser *parser, const Source *source, int tokenizer_options)
+{
+    Source text = parser->mode == PARSE_EXEC ? with_final_line_break(parser->vm, source) : *source;
+
+    parser->nodes = parser->tokens = (Arena){.vm = parser->vm};
+    parser->previous = arena_allocate(&parser->tokens, sizeof(Token));
+    parser->previous->text = text.text;
+    tokenizer_start(&parser->tokenizer, parser->vm, &text, tokenizer_options);
+}
+
+Node *parse_root(Parser *parser)
 {
     static Rule *const roots[] = {
         [PARSE_EXEC] = parse_module,
@@ -371,23 +383,20 @@ Node *parse_source(Vm *vm, const Source *source, ParseMode mode, int flags, int 
         [PARSE_SINGLE] = parse_interactive,
         [PARSE_FUNC_TYPE] = parse_signature,
     };
-    Source text = mode == PARSE_EXEC ? with_final_line_break(vm, source) : *source;
-    Token start = {.text = text.text};
-    Parser parser = {
-        .vm = vm,
-        .mode = mode,
-        .flags = flags,
-        .feature_version = feature_version > 0 ? feature_version : INT32_MAX,
-        .nodes = {.vm = vm},
-        .tokens = {.vm = vm},
-        .previous = &start,
-    };
 
-    tokenizer_start(&parser.tokenizer, vm, &text, flags & PARSE_TYPE_COMMENTS ? TOKENIZE_TYPE_COMMENTS : 0);
-    parser.token = parser_read_token(&parser, &start);
+    parser->token = parser_read_token(parser, parser->previous);
 
-    Node *root = parse_attempt(&parser, roots[mode]);
+    Node *root = parse_attempt(parser, roots[parser->mode]);
     if (!root)
-        report_unexplained(&parser);
+        report_unexplained(parser);
     return root;
+}
+
+Node *parse_source(Vm *vm, const Source *source, ParseMode mode, int flags, int feature_version)
+{
+    Parser parser = {vm, .mode = mode, .flags = flags,
+                     .feature_version = feature_version > 0 ? feature_version : INT32_MAX};
+
+    parser_start(&parser, source, flags & PARSE_TYPE_COMMENTS ? TOKENIZE_TYPE_COMMENTS : 0);
+    return parse_root(&parser);
 }

@@ -15,6 +15,7 @@ enum { MAX_EXPRESSION_DEPTH = 6000 };
 
 typedef struct {
     Vm *vm;
+    const struct Grammar *grammar; /* a dialect's, or NULL */
     ParseMode mode;
     int flags, feature_version;
     Arena nodes, tokens;
@@ -43,6 +44,17 @@ typedef struct {
 } Parser;
 
 typedef Node *Rule(Parser *parser);
+
+/* Where a dialect's grammar parts from Python 3's. It shares the operators, the blocks and the plainer statements. */
+typedef struct Grammar {
+    Rule *primary, *lambda;
+    Rule *simple_statement, *compound_statement; /* NULL from these leaves it to the shared rule */
+    void (*refuse)(Parser *parser);              /* raises its own error in place of each of Python 3's */
+} Grammar;
+
+/* What parse_source does once it has filled in the first fields. */
+void parser_start(Parser *parser, const Source *source, int tokenizer_options);
+Node *parse_root(Parser *parser);
 
 /* ---- Tokens ---- */
 
@@ -238,6 +250,15 @@ Rule parse_function_type;
 
 /* Adds the statements of one line to the open list. */
 void parse_simple_statements(Parser *parser);
+
+/* False if the token is not such as "+=". */
+bool augmented_operator(const Token *token, AstBinaryOperator *op);
+
+/* From just after the colon. `owner` describes the statement that `keyword` starts. */
+NodeList *parse_block(Parser *parser, const Token *keyword, const char *owner);
+
+/* A clause that is only a keyword, or an empty list if that keyword is not next. */
+NodeList *parse_plain_clause(Parser *parser, TokenKind kind, const char *owner);
 
 /* NULL if the next statement is not compound. */
 Rule parse_compound_statement;

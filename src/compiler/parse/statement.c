@@ -131,7 +131,7 @@ static Node *parse_augmented_assignment(Parser *parser, const Token *first, Node
     return finish_node(parser, node);
 }
 
-static Node *parse_expression_statement(Parser *parser)
+bool augmented_operator(const Token *token, AstBinaryOperator *op)
 {
     static const struct {
         bool is_augmented;
@@ -151,6 +151,14 @@ static Node *parse_expression_statement(Parser *parser)
         [TOKEN_AMPERSAND_EQUAL] = {true, AST_BitAnd},
         [TOKEN_DOUBLE_SLASH_EQUAL] = {true, AST_FloorDiv},
     };
+
+    *op = signs[token->kind].op;
+    return signs[token->kind].is_augmented;
+}
+
+static Node *parse_expression_statement(Parser *parser)
+{
+    AstBinaryOperator op;
     Token *first = parser->token;
     Node *value = parse_yield_or_star_expressions(parser);
 
@@ -158,8 +166,8 @@ static Node *parse_expression_statement(Parser *parser)
         return parse_assignment(parser, first, value);
     if (at(parser, TOKEN_COLON))
         return parse_annotated_assignment(parser, first, value);
-    if (signs[parser->token->kind].is_augmented)
-        return parse_augmented_assignment(parser, first, value, signs[parser->token->kind].op);
+    if (augmented_operator(parser->token, &op))
+        return parse_augmented_assignment(parser, first, value, op);
 
     Node *node = make_node(parser, AST_Expr, first);
     node->Expr.value = value;
@@ -330,6 +338,10 @@ static Node *parse_declaration(Parser *parser, NodeKind kind)
 
 static Node *parse_simple_statement(Parser *parser)
 {
+    Node *own = parser->grammar ? parser->grammar->simple_statement(parser) : NULL;
+
+    if (own)
+        return own;
     switch (parser->token->kind) {
     case TOKEN_PASS:
         return make_node(parser, AST_Pass, take(parser));
