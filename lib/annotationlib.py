@@ -87,7 +87,7 @@ def _is_bound(cell: types.CellType) -> bool:
 # An annotate function gives text and forward references when it runs with stand-ins for its names.
 
 
-class _StandIn(ForwardRef, _root=True):  # type: ignore[call-arg]
+class _StandIn(ForwardRef, _root=True):  # type: ignore[call-arg, misc]
     """Answers each operation with the text of that operation. It becomes a ForwardRef when the run is over."""
 
     __slots__ = ()

@@ -85,7 +85,8 @@ def read(owner: Any, name: str) -> Any:
     if name == "__annotations__":
         annotations = owner.__annotations__
         return annotations.evaluate() if type(annotations) is Deferred else annotations
-    owner = owner.__func__ if isinstance(owner, type(Deferred(None).kept)) else owner
+    is_method = type(owner) is type(Deferred(None).kept)
+    owner = owner.__func__ if is_method else owner
     annotations = getattr(owner, "__annotations__", None)
     if type(annotations) is Deferred:
         return annotations.annotate

@@ -28,35 +28,39 @@ static Str *name_at(const Tuple *names, int index)
     return (size_t)index < names->len ? as_str(names->items[index]) : NULL;
 }
 
-/* The low bit asks for a second slot, which went under the callable before 3.13. */
-static Str *callable_name(Vm *vm, const Code *code, int argument, int shift, const char *slot)
+/* How many low bits of a name's argument are flags. */
+static int name_shift(int version, int opcode)
 {
-    Str *name = name_at(code->names, argument >> shift);
-
-    if (!name || !(argument & 1))
-        return name;
-    return code->version->number < 313 ? str_format(vm, "%s + %U", slot, name) : str_format(vm, "%U + %s", name, slot);
+    if (opcode == BC_LOAD_SUPER_ATTR || (opcode == BC_IMPORT_NAME && version >= 315))
+        return 2;
+    return (opcode == BC_LOAD_GLOBAL && version >= 311) || (opcode == BC_LOAD_ATTR && version >= 312);
 }
 
+/* The low bit of a load asks for a second slot, which went under the callable before 3.13. */
 static Str *name_text(Vm *vm, const Code *code, int opcode, int argument)
 {
-    int version = code->version->number;
+    int version = code->version->number, shift = name_shift(version, opcode);
+    const char *slot = opcode == BC_LOAD_GLOBAL ? "NULL" : "NULL|self";
+    Str *name = name_at(code->names, argument >> shift);
 
-    if (opcode == BC_LOAD_GLOBAL && version >= 311)
-        return callable_name(vm, code, argument, 1, "NULL");
-    if ((opcode == BC_LOAD_ATTR && version >= 312) || opcode == BC_LOAD_SUPER_ATTR)
-        return callable_name(vm, code, argument, opcode == BC_LOAD_ATTR ? 1 : 2, "NULL|self");
-    if (opcode != BC_IMPORT_NAME || version < 315)
-        return name_at(code->names, argument);
+    if (!name || !name->size || !shift)
+        return name;
+    if (opcode == BC_IMPORT_NAME)
+        return argument & 3 ? str_format(vm, "%U + %s", name, argument & 1 ? "lazy" : "eager") : name;
+    if (!(argument & 1))
+        return name;
+    return version < 313 ? str_format(vm, "%s + %U", slot, name) : str_format(vm, "%U + %s", name, slot);
+}
 
-    Str *name = name_at(code->names, argument >> 2);
-    return name && argument & 3 ? str_format(vm, "%U + %s", name, argument & 1 ? "lazy" : "eager") : name;
+static bool names_two_locals(int opcode)
+{
+    return opcode == BC_LOAD_FAST_LOAD_FAST || opcode == BC_STORE_FAST_LOAD_FAST ||
+           opcode == BC_STORE_FAST_STORE_FAST || opcode == BC_LOAD_FAST_BORROW_LOAD_FAST_BORROW;
 }
 
 static Str *local_text(Vm *vm, const Code *code, int opcode, int argument)
 {
-    if (opcode != BC_LOAD_FAST_LOAD_FAST && opcode != BC_STORE_FAST_LOAD_FAST && opcode != BC_STORE_FAST_STORE_FAST &&
-        opcode != BC_LOAD_FAST_BORROW_LOAD_FAST_BORROW)
+    if (!names_two_locals(opcode))
         return name_at(code->local_names, argument);
 
     Str *first = name_at(code->local_names, argument >> 4), *second = name_at(code->local_names, argument & 15);
@@ -150,4 +154,20 @@ Str *instruction_argument_text(Vm *vm, const Code *code, const BytecodeInstructi
     default:
         return NULL;
     }
+}
+
+Value instruction_names(Vm *vm, const Code *code, const BytecodeInstruction *at)
+{
+    int version = code->version->number, argument = at->argument;
+
+    if (at->kind == ARGUMENT_NAME)
+        return to_value(name_at(code->names, argument >> name_shift(version, at->opcode)));
+    if (at->opcode == BC_COMPARE_OP)
+        return to_value(comparison_text(vm, version, version >= 313 ? argument & ~16 : argument));
+
+    Str *text =
+        at->kind == ARGUMENT_LOCAL || at->kind == ARGUMENT_CELL ? instruction_argument_text(vm, code, at) : NULL;
+    if (text && names_two_locals(at->opcode))
+        return TUPLE(vm, code->local_names->items[argument >> 4], code->local_names->items[argument & 15]);
+    return to_value(text);
 }

@@ -28,6 +28,9 @@ Code *marshal_unpack_code(Vm *vm, const char *data, size_t size, Str *filename);
  * is truncated, damaged or something else. */
 Code *pyc_load(Vm *vm, const char *data, size_t size, Str *path);
 
+/* The same for an import, which can't mix Python 2 and Python 3. */
+Code *pyc_load_module(Vm *vm, const char *data, size_t size, Str *path);
+
 /* By the magic number alone; NULL if it is not that of a version that Krait runs. */
 const BytecodeVersion *pyc_version(const char *data, size_t size);
 

@@ -137,6 +137,16 @@ Code *pyc_load(Vm *vm, const char *data, size_t size, Str *path)
     return as_code(body.value);
 }
 
+Code *pyc_load_module(Vm *vm, const char *data, size_t size, Str *path)
+{
+    const BytecodeVersion *version = pyc_version(data, size);
+
+    if (version && (version->family == FAMILY_27) != (vm->dialect != NULL))
+        raise_error(vm, EXC_ImportError, "%U is Python %s bytecode, which a Python %s program can't import", path,
+                    version->name, vm->dialect ? "2.7" : native_version->name);
+    return pyc_load(vm, data, size, path);
+}
+
 Bytes *pyc_dump(Vm *vm, Code *code, uint32_t source_time, uint32_t source_size)
 {
     const BytecodeVersion *version = code->version;

@@ -38,6 +38,11 @@ static const char help[] =
     "  -W filter   add a warning filter, action:message:category:module:line (PYTHONWARNINGS)\n"
     "  -x          skip the first line of the file\n"
     "  -X option   dev, utf8, warn_default_encoding, int_max_str_digits=N or pycache_prefix=FOLDER\n"
+    "\nLooking at source or bytecode without running it:\n"
+    "  --dis FILE           list the bytecode as its own version's dis does\n"
+    "  --dis=json FILE      the same for tools\n"
+    "  --dis=lowered FILE   list the register code that Krait runs\n"
+    "  --check FILE...      verify the bytecode\n"
     "\nWatching a run:\n"
     "  --trace[=json]       show each instruction, call, return, yield and raise on standard error\n"
     "  --explore OUT.html   write a page that steps through the run\n"
@@ -158,6 +163,8 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
         {"help-env", no_argument, NULL, 'h'},
         {"help-xoptions", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
+        {"dis", optional_argument, NULL, OPTION_DIS},
+        {"check", no_argument, NULL, OPTION_CHECK},
         LIMIT_OPTIONS,
         WATCH_OPTIONS,
         {0},
@@ -183,6 +190,10 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
             options->target = optarg;
         } else if (flag == 'W' || flag == 'X') {
             words_add(flag == 'W' ? filters : &options->config.extra_options, optarg);
+        } else if (flag == OPTION_DIS || flag == OPTION_CHECK) {
+            options->examination = flag == OPTION_CHECK ? EXAMINE_CHECK : examination_of_dis(optarg);
+            if (!options->examination)
+                refuse("--dis takes json or lowered, not '%s'", optarg);
         } else if (is_limit_option(flag)) {
             const char *wanted = limit_read(&options->limits, flag, optarg);
             if (wanted)
@@ -211,6 +222,10 @@ static void read_program(Options *options, int count, char **arguments)
     }
     for (int i = optind; i < count; i++)
         words_add(words, arguments[i]);
+    if (options->examination == EXAMINE_CHECK && options->program != PROGRAM_FILE)
+        refuse("--check takes one or more files");
+    if (options->examination > EXAMINE_CHECK && (options->program != PROGRAM_FILE || words->count != 1))
+        refuse("--dis takes one file");
 }
 
 /* Symbolic links are kept: a virtual environment is found from the link that was run. */

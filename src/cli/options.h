@@ -1,6 +1,7 @@
 /* The command line and the PYTHON* variables. */
 #pragma once
 
+#include "cli/examine.h"
 #include "runtime/limits.h"
 #include "runtime/runtime.h"
 #include "watch/watch.h"
@@ -14,6 +15,7 @@ typedef struct Options {
     unsigned grants;
     Words readable, writable;
     WatchOptions watch;
+    Examination examination; /* of the files in config.arguments, which are then not run */
     Program program;
     const char *target; /* the file, the command or the module */
     bool skips_first_line;

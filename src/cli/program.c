@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -123,19 +124,30 @@ static void load_bytecode(Vm *vm, void *data)
     code_verify_all(vm, bytecode->code);
 }
 
+static void report_damage(Vm *vm, Run *run, const Bytecode *bytecode, Value error)
+{
+    report_text(vm, bytecode->code ? str_format(vm, "krait: %R is damaged: %S\n", to_value(bytecode->path), error)
+                                   : str_format(vm, "krait: %S\n", error));
+    run->status = MAX(run->status, EXIT_FAILURE);
+}
+
+static void report_unreadable(Vm *vm, Run *run, Str *path, int error)
+{
+    report_text(vm,
+                str_format(vm, "krait: can't open file %R: [Errno %d] %s\n", to_value(path), error, strerror(error)));
+    run->status = EXIT_USAGE;
+}
+
 /* A damaged file is refused whole, in one line, before any of it runs. */
 static void run_bytecode(Vm *vm, Run *run, Span contents, Str *path)
 {
     Bytecode bytecode = {contents, path};
     Value error = protect(vm, load_bytecode, &bytecode);
 
-    if (!error) {
+    if (error)
+        report_damage(vm, run, &bytecode, error);
+    else
         run_as_main(vm, bytecode.code);
-        return;
-    }
-    report_text(vm, bytecode.code ? str_format(vm, "krait: %R is damaged: %S\n", to_value(path), error)
-                                  : str_format(vm, "krait: %S\n", error));
-    run->status = EXIT_FAILURE;
 }
 
 static void run_file(Vm *vm, Run *run)
@@ -150,9 +162,7 @@ static void run_file(Vm *vm, Run *run)
         return;
     }
     if (error) {
-        report_text(
-            vm, str_format(vm, "krait: can't open file %R: [Errno %d] %s\n", to_value(path), error, strerror(error)));
-        run->status = EXIT_USAGE;
+        report_unreadable(vm, run, path, error);
         return;
     }
 
@@ -173,6 +183,49 @@ static void run_file(Vm *vm, Run *run)
     run_as_main(vm, compile_program(vm, contents, path, false));
 }
 
+typedef struct Examined {
+    Bytecode file;
+    Examination examination;
+} Examined;
+
+static void examine_file(Vm *vm, void *data)
+{
+    Examined *examined = data;
+    Bytecode *file = &examined->file;
+
+    file->code = is_bytecode(file->path, file->contents)
+                     ? pyc_load(vm, file->contents.data, file->contents.size, file->path)
+                     : compile_program(vm, file->contents, file->path, false);
+    examine(vm, examined->examination, file->code, file->path);
+}
+
+/* One bad file does not stop the rest. */
+static void examine_files(Vm *vm, Run *run)
+{
+    const Words *names = &vm->config->arguments;
+
+    for (size_t i = 0; i < names->count; i++) {
+        Examined examined = {{.path = str_from_os(vm, names->items[i], strlen(names->items[i]))},
+                             run->options->examination};
+
+        if (!read_file(vm, examined.file.path, &examined.file.contents)) {
+            report_unreadable(vm, run, examined.file.path, errno);
+            continue;
+        }
+        Value error = protect(vm, examine_file, &examined);
+        if (fflush(stdout) != 0 || ferror(stdout))
+            run->status = EXIT_UNFLUSHED;
+        if (error && !exception_is(vm, error, EXC_Exception))
+            rethrow(vm, error);
+        if (error && exception_is(vm, error, EXC_SyntaxError)) {
+            display_exception(vm, error);
+            run->status = MAX(run->status, EXIT_FAILURE);
+        } else if (error) {
+            report_damage(vm, run, &examined.file, error);
+        }
+    }
+}
+
 /* ---- The whole run ---- */
 
 static bool input_is_interactive(Vm *vm)
@@ -187,7 +240,9 @@ static void run_program(Vm *vm, void *data)
 
     if (program != PROGRAM_FILE && !vm->config->safe_path)
         search_first(vm, program == PROGRAM_MODULE ? path_absolute(vm, vm->roots.empty_str) : vm->roots.empty_str);
-    if (program == PROGRAM_FILE)
+    if (run->options->examination)
+        examine_files(vm, run);
+    else if (program == PROGRAM_FILE)
         run_file(vm, run);
     else if (program == PROGRAM_COMMAND)
         run_command(vm, run);

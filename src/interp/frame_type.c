@@ -34,9 +34,14 @@ static Value frame_get_locals(Vm *vm, Value self)
     return frame_locals_view(vm, as_frame(self));
 }
 
+/* From 3.13 on, a generator that is waiting is at the instruction with which it will go on. */
 static Value frame_get_offset(Vm *vm, Value self)
 {
-    return small_int(frame_offset(as_frame(self)->frame));
+    const FrameObject *object = as_frame(self);
+    bool waits = object->generator && ((const Generator *)object->generator)->state < GENERATOR_RUNNING;
+
+    return small_int(frame_offset(object->frame) +
+                     (waits && frame_code(object->frame)->version->number >= 313 ? 2 : 0));
 }
 
 static Value frame_get_line(Vm *vm, Value self)

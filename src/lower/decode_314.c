@@ -39,10 +39,10 @@ static Value common_constant(const Decoder *decoder, int which)
     return constants[which] ? constants[which] : original_builtin(vm, which == 3 ? NAME("all") : NAME("any"));
 }
 
-/* The keywords are always on the stack, as a NULL if there are none. */
+/* The keywords are always on the stack: a dict just built, or a NULL, which may have come with a global. */
 static void add_unpacked_call(Decoder *decoder)
 {
-    bool has_keywords = decoder->previous != BC_PUSH_NULL;
+    bool has_keywords = decoder->previous != BC_PUSH_NULL && decoder->previous != BC_LOAD_GLOBAL;
 
     if (!has_keywords)
         add_step(decoder, BC_POP_TOP, 0);

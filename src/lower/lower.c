@@ -1,6 +1,7 @@
 /* Lowering from end to end: decode, verify, translate each block that can be reached, and build the routine. */
 #include "lower/translate.h"
 
+#include "bytecode/disassembly.h"
 #include "object/object.h"
 
 static bool uses_namespace(const Step *step)
@@ -182,10 +183,8 @@ void code_verify(Vm *vm, Code *code)
 
 void code_verify_all(Vm *vm, Code *code)
 {
-    stack_check(vm);
-    code_verify(vm, code);
-    for (size_t i = 0; i < code->constants->len; i++) {
-        if (is_code(code->constants->items[i]))
-            code_verify_all(vm, as_code(code->constants->items[i]));
-    }
+    Numbering all = code_number_descendants(vm, code);
+
+    for (size_t i = 0; i < all.len; i++)
+        code_verify(vm, as_code(all.values[i]));
 }

@@ -34,6 +34,7 @@
     X(itertools) \
     X(json) \
     X(krait) \
+    X(krait_bytecode) \
     X(locale) \
     X(lzma) \
     X(marshal) \

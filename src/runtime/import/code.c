@@ -149,5 +149,5 @@ Code *location_code(Vm *vm, const Location *location)
         return source_code(vm, location);
 
     Span contents = read_or_raise(vm, location->file);
-    return pyc_load(vm, contents.data, contents.size, location->file);
+    return pyc_load_module(vm, contents.data, contents.size, location->file);
 }
