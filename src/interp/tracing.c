@@ -59,18 +59,32 @@ static void tell_observer(Vm *vm, Observation observation, Value value)
         observer(vm, observation, value);
 }
 
-/* Gives the result, or EMPTY with the exception in *error. */
-static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *args, Value *error)
+/* Gives the mode that it replaces. */
+static bool switch_mode(Vm *vm, bool in_tracer)
 {
     bool was_in_tracer = vm->run.in_tracer;
 
     vm->run.in_tracer = in_tracer;
     update_limit(vm, vm->thread);
+    return was_in_tracer;
+}
 
+/* Gives the result, or EMPTY with the exception in *error. */
+static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *args, Value *error)
+{
+    bool was_in_tracer = switch_mode(vm, in_tracer);
     Value result = try_call(vm, function, args, error);
-    vm->run.in_tracer = was_in_tracer;
-    update_limit(vm, vm->thread);
+
+    switch_mode(vm, was_in_tracer);
     return result;
+}
+
+void tracing_hide(Vm *vm, void (*work)(Vm *vm))
+{
+    bool was_in_tracer = switch_mode(vm, true);
+
+    work(vm);
+    switch_mode(vm, was_in_tracer);
 }
 
 Value tracing_call(Vm *vm, Value function, const Args *args)
@@ -176,6 +190,17 @@ Value trace_reraise(Vm *vm, Value exception)
 Value trace_unwound(Vm *vm, Value exception)
 {
     return tell_amid(vm, tell_unwound, exception);
+}
+
+void trace_delegate_returned(Vm *vm, Value delegate, Value result)
+{
+    const Type *type = type_of(vm, delegate);
+
+    if (!(type->flags & TYPE_IS_CLASS) && !type_lookup(vm, (Type *)type, NAME("send")))
+        return;
+
+    Value stop = stop_iteration_new(vm, result);
+    tell_tracer(vm, NAME("exception"), TUPLE(vm, to_value(type_of(vm, stop)), stop, NONE));
 }
 
 Value trace_generator_create(Vm *vm, Frame *frame)

@@ -14,6 +14,9 @@ void tracing_set_profile(Vm *vm, Thread *thread, Value function);
 /* sys.call_tracing: a call that is traced even from inside a trace function. */
 Value tracing_call(Vm *vm, Value function, const Args *args);
 
+/* Runs work that must not raise, out of the hooks' sight. Finalizers start at no line that a debugger could foresee. */
+void tracing_hide(Vm *vm, void (*work)(Vm *vm));
+
 /* Assigns f_lineno. */
 void tracing_jump(Vm *vm, FrameObject *object, int line);
 
@@ -57,6 +60,9 @@ Value trace_thrown_in(Vm *vm, Value exception);
 Value trace_exception(Vm *vm, Value exception);
 Value trace_reraise(Vm *vm, Value exception);
 Value trace_unwound(Vm *vm, Value exception);
+
+/* What the innermost frame awaited or delegated to has returned: tracers expect to see its StopIteration. */
+void trace_delegate_returned(Vm *vm, Value delegate, Value result);
 
 /* Calls a native, with the profiler's events around it. self may be EMPTY. */
 Value trace_native_call(Vm *vm, Value callable, Value self, const Args *args);

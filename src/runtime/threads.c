@@ -144,7 +144,7 @@ void vm_handle_poll(Vm *vm)
 
     uint32_t reasons = __atomic_fetch_and(&vm->poll, POLL_STOP | POLL_METERED, __ATOMIC_ACQUIRE);
     if (reasons & POLL_FINALIZERS)
-        gc_run_finalizers(vm);
+        tracing_hide(vm, gc_run_finalizers);
 
     /* Only the main thread runs signal handlers; it finds the signal when it next takes the lock. */
     bool gives_way = reasons & POLL_THREAD_SWITCH || (reasons & POLL_SIGNAL && !thread_is_main(vm));

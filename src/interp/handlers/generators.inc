@@ -52,6 +52,8 @@ HANDLER(SEND)
     SAVE_PC();
 
     Resumed outcome = iterator_send(vm, receiver, sent);
+    if (is_tracing(vm) && outcome.returned)
+        trace_delegate_returned(vm, receiver, outcome.value);
     reg[pc->a] = outcome.value;
     ADVANCE(outcome.returned ? EXTENSION(pc, Fork)->exit : EXTENSION(pc, Fork)->onward);
 }
