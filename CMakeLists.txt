@@ -6,6 +6,7 @@ set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into th
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
 option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KRAIT_FUZZ "Add fuzz_compiler, a libFuzzer target; needs clang" OFF)
+option(KRAIT_PROFILE_GUIDED "Optimise a release build by a profile of bench/programs; needs gcc" OFF)
 option(KRAIT_WERROR "Treat warnings as errors" OFF)
 
 if(NOT PYTHON_LIB)
@@ -47,6 +48,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # These passes would merge the handlers' separate dispatch jumps, which the branch predictor needs apart.
     set_source_files_properties(src/interp/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
 endif()
+include(cmake/profile.cmake)
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -106,6 +108,12 @@ foreach(part markup.html style.css timeline.js wording.js view.js) # of the page
     embed(krait_page_${name} page_${name} ${PROJECT_SOURCE_DIR}/src/watch/page/${part})
     target_link_libraries(krait krait_page_${name})
 endforeach()
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    # Relocating the tables of methods would cost every start a tenth of its time and of its memory.
+    set_target_properties(krait PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_link_options(krait PRIVATE -no-pie)
+endif()
+krait_use_profile(krait_base krait_core krait)
 include(cmake/libraries.cmake)
 
 if(KRAIT_FUZZ)

@@ -16,7 +16,7 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 all:
 	@tools/install_packages.sh build
 	@lib=$$(tools/find_python_lib.sh "$(BUILD)") && \
-		cmake -S . -B "$(BUILD)" --log-level=WARNING -DPYTHON_LIB="$$lib" $(CMAKE_FLAGS)
+		cmake -S . -B "$(BUILD)" --log-level=WARNING -DPYTHON_LIB="$$lib" -DKRAIT_PROFILE_GUIDED=ON $(CMAKE_FLAGS)
 	@$(COMPILE) krait
 
 run: all

@@ -1,6 +1,8 @@
 /* Sorts blocks into empty, partly used and full after marking. It reads the mark bits alone, never a cell. */
 #include "heap/collector.h"
 
+enum { CROWD = 12, RESTING_BYTES = 1024 * 1024 };
+
 static size_t count_bits(const uint64_t *bits, size_t first_bit)
 {
     size_t count = 0;
@@ -48,6 +50,20 @@ static size_t count_allocated(const Arena *arena, const Block *block)
            count_bits(block_bits(arena->previous_marks, block_offset(arena, block)), block->frontier / HEAP_GRANULE);
 }
 
+/* Short runs cost more to find than to fill. A crowded block that has just been filled with nothing but garbage would
+ * be so again at every collection, so up to a limit such blocks rest, and the garbage goes to empty ones. */
+static bool takes_a_rest(Collector *collector, const Block *block, size_t live)
+{
+    size_t room = BLOCK_SIZE - live * block->cell_size;
+    size_t limit = RESTING_BYTES + collector->old_bytes / 8;
+
+    if (block->space == SPACE_SCRATCH || live < CROWD || live > block->live_cells + live / 8 ||
+        collector->resting_bytes + room > limit)
+        return false;
+    collector->resting_bytes += room;
+    return true;
+}
+
 static void sweep_block(Collector *collector, Block *block, bool full)
 {
     Arena *arena = &collector->arena;
@@ -66,14 +82,16 @@ static void sweep_block(Collector *collector, Block *block, bool full)
         return;
     }
 
+    /* A block that is nearly full would yield only runs too short to pay for finding them. */
+    bool has_room = block->state == BLOCK_SMALL && live * size + MAX(size, (size_t)BLOCK_SIZE / 8) <= BLOCK_SIZE;
+    bool is_offered = has_room && (full || !takes_a_rest(collector, block, live));
+
     block->live_cells = (uint16_t)live;
     block->frontier = 0;
     block->active = false;
     if (block->space == SPACE_SCRATCH)
         block_activate(collector, block);
-
-    /* A block that is nearly full would yield only runs too short to pay for finding them. */
-    if (block->state == BLOCK_SMALL && live * size + MAX(size, (size_t)BLOCK_SIZE / 8) <= BLOCK_SIZE) {
+    if (is_offered) {
         SizeClass *blocks = &collector->classes[block->space][block->size_class];
         block->dirty = true;
         block->next_partial = blocks->partial;
@@ -89,6 +107,7 @@ void sweep(Collector *collector, bool full)
     collector->active = NULL;
     if (full) {
         memset(collector->classes, 0, sizeof collector->classes);
+        collector->resting_bytes = 0;
         for (size_t index = arena->extent / BLOCK_SIZE; index-- > 0;)
             if (holds_cells(&arena->blocks[index]))
                 sweep_block(collector, &arena->blocks[index], true);

@@ -1,13 +1,15 @@
 /* tuple: an array of values that never changes once Python code can see it. */
+#include "object/bytes.h"
 #include "object/items.h"
 #include "object/iterators.h"
 #include "object/keys.h"
 
-enum { SHORT_TUPLE = 1024 };
+enum { SHORT_TUPLE = 1024, LONGEST_WITHOUT_HASH = 2 };
 
 ALWAYS_INLINE size_t tuple_size(Vm *vm, size_t len)
 {
-    return sizeof(Tuple) + (LIKELY(len <= SHORT_TUPLE) ? len * sizeof(Value) : heap_array_size(vm, len, sizeof(Value)));
+    size_t items = LIKELY(len <= SHORT_TUPLE) ? len * sizeof(Value) : heap_array_size(vm, len, sizeof(Value));
+    return sizeof(Tuple) + items + (len > LONGEST_WITHOUT_HASH ? sizeof(Hash) : 0);
 }
 
 Tuple *tuple_new(Vm *vm, size_t len)
@@ -39,22 +41,53 @@ Tuple *tuple_from_iterable(Vm *vm, Value iterable)
     return tuple_from_array(vm, list->items, list->len);
 }
 
+/* NULL if it has no room for one. A struct sequence has its hidden fields there. */
+ALWAYS_INLINE Hash *kept_hash(const Tuple *tuple)
+{
+    bool has_room = tuple->len > LONGEST_WITHOUT_HASH &&
+                    (tuple->object.kind == KIND_TUPLE || shape_of(tuple)->type->spec == &tuple_spec);
+    return has_room ? (Hash *)(tuple->items + tuple->len) : NULL;
+}
+
 /* The rounds and constants are xxHash's. With this finish the result equals CPython's, and so does the order of sets.
- */
-Hash tuple_hash(Vm *vm, Value self)
+ * Clears *is_steady unless every item is of a type whose hash is known never to change. */
+static Hash hash_items(Vm *vm, const Tuple *tuple, bool *is_steady)
 {
     static const uint64_t prime_1 = 11400714785074694791U, prime_2 = 14029467366897019727U,
                           prime_5 = 2870177450012600261U;
-    const Tuple *tuple = as_tuple(self);
     uint64_t state = prime_5;
+    Hash *kept = kept_hash(tuple), hash;
+    bool has_steady_items = true;
 
+    if (kept && *kept)
+        return *kept;
     vm_descend(vm);
     for (size_t index = 0; index < tuple->len; index++) {
-        state += (uint64_t)key_hash(vm, tuple->items[index]) * prime_2;
+        Value item = tuple->items[index];
+        const Type *type = is_object(item) ? shape_of(item)->type : NULL;
+
+        if (type && type->slots.hash == tuple_hash) {
+            hash = hash_items(vm, as_tuple(item), &has_steady_items);
+        } else {
+            has_steady_items &=
+                !type || is_exact_str(item) || is_exact_int(item) || is_exact_type(item) || is_exact_bytes(item);
+            hash = key_hash(vm, item);
+        }
+        state += (uint64_t)hash * prime_2;
         state = (state << 31 | state >> 33) * prime_1;
     }
     state += tuple->len ^ prime_5 ^ 3527539;
-    return state == UINT64_MAX ? 1546275796 : (Hash)state;
+    hash = state == UINT64_MAX ? 1546275796 : (Hash)state;
+    if (kept && has_steady_items)
+        *kept = hash;
+    *is_steady &= has_steady_items;
+    return hash;
+}
+
+Hash tuple_hash(Vm *vm, Value self)
+{
+    bool is_steady = true;
+    return hash_items(vm, as_tuple(self), &is_steady);
 }
 
 bool keys_equal_slow(Vm *vm, Value left, Value right)

@@ -1,4 +1,6 @@
-/* tuple. While one is being filled its items may be EMPTY. */
+/* tuple. While one is being filled its items may be EMPTY.
+ *
+ * One that is longer than a pair has a word after its items for its hash; for an odd length that word was padding. */
 #pragma once
 
 #include "object/type.h"

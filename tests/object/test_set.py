@@ -89,3 +89,27 @@ def test_change_during_iteration_is_reported():
     with raises(RuntimeError, "Set changed size during iteration"):
         for member in members:
             members.add(member + 1)
+
+
+def test_tuple_hashes_the_same_each_time_and_follows_an_item_that_changes_its_hash():
+    class Fickle:
+        number = 1
+
+        def __hash__(self):
+            return self.number
+
+    fickle = Fickle()
+    steady, changing = (1, "a", (2, 3, 4), None), (0, (1, fickle, 3), 0)
+    assert hash(steady) == hash(steady) == hash(tuple(list(steady)))
+    assert hash(changing) == hash((0, (1, 1, 3), 0))
+    fickle.number = 2
+    assert hash(changing) == hash((0, (1, 2, 3), 0))
+
+
+def test_hashing_a_struct_sequence_leaves_its_hidden_fields_alone():
+    import time
+
+    moment = time.gmtime(0)
+    zone = moment.tm_zone
+    assert hash(moment) == hash(tuple(moment))
+    assert moment.tm_zone == zone

@@ -1,4 +1,7 @@
-/* The intern table: open addressing over weak slots. The collector leaves a tombstone where a str has died. */
+/* The intern table: open addressing over weak slots. The collector leaves a tombstone where a str has died.
+ *
+ * A new entry goes through the write barrier, so it lives until a full collection, and a minor one need not read the
+ * whole table. */
 #include "base/utf8.h"
 #include "object/bytes.h"
 #include "object/str/storage.h"
@@ -36,14 +39,14 @@ static void table_trace(Tracer *tracer, Object *object)
     }
 }
 
-static void table_insert(InternTable *table, Str *str)
+static void table_insert(Vm *vm, InternTable *table, Str *str)
 {
     size_t mask = table->capacity - 1, at = str->hash & mask;
 
     while (holds_str(table->slots[at]))
         at = (at + 1) & mask;
     table->filled += table->slots[at] == EMPTY;
-    gc_init(table->slots[at], to_value(str));
+    gc_store(vm, table, &table->slots[at], to_value(str));
 }
 
 /* Drops the tombstones, and leaves the table at most a third full. */
@@ -58,14 +61,13 @@ static void table_rebuild(Vm *vm, InternTable *table)
         capacity *= 2;
 
     Field *slots = heap_payload(vm, capacity * sizeof(Value));
-    gc_init(table->slots, slots);
+    gc_set(vm, table, slots, slots);
     table->capacity = capacity;
     table->filled = 0;
     for (size_t i = 0; i < old_capacity; i++) {
         if (holds_str(old_slots[i]))
-            table_insert(table, as_str(old_slots[i]));
+            table_insert(vm, table, as_str(old_slots[i]));
     }
-    gc_touch(vm, table);
 }
 
 /* A type can't be made before its name can be interned, so the table has a shape of its own making. */
@@ -104,8 +106,7 @@ static Str *table_add(Vm *vm, InternTable *table, Str *str, Hash hash)
         table_rebuild(vm, table);
     str->hash = (uint64_t)hash;
     str->flags |= STR_INTERNED;
-    table_insert(table, str);
-    gc_touch(vm, table);
+    table_insert(vm, table, str);
     return str;
 }
 
