@@ -1,0 +1,18 @@
+#!/bin/sh
+# Runs an instrumented Krait on the work that the optimised one should be fastest at:  train.sh KRAIT PROGRAM...
+set -eu
+krait=$1
+shift
+
+for program in "$@"; do
+    "$krait" -I -B "$program" >/dev/null
+done
+
+# Short runs: starting up, importing, and compiling source.
+for _ in 1 2 3 4 5 6 7 8; do
+    "$krait" -I -B -c 'import argparse, asyncio, dataclasses, decimal, email.message, pathlib, unittest'
+done
+"$krait" -I -B -c '
+import argparse, inspect, marshal, pydoc, tarfile, typing
+for module in [argparse, inspect, pydoc, tarfile, typing] * 3:
+    marshal.loads(marshal.dumps(compile(inspect.getsource(module), "", "exec")))'
