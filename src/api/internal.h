@@ -87,6 +87,8 @@ static inline kr_vm *api_of(const Vm *vm)
 /* kr_new. The dialect is NULL for Python 3. */
 kr_vm *api_create(const kr_options *options, const struct Dialect *dialect);
 
+RequestWork api_shut_down;
+
 /* ---- entry.c ---- */
 
 /* Runs the request, and makes a failure the latest one. */

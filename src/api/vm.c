@@ -227,7 +227,7 @@ kr_vm *kr_new(const kr_options *options)
     return api_create(options, NULL);
 }
 
-static Value shut_down(Vm *vm, const Request *request)
+Value api_shut_down(Vm *vm, const Request *request)
 {
     vm_shut_down(vm);
     return NONE;
@@ -238,7 +238,7 @@ void kr_free(kr_vm *api)
     if (!api)
         return;
     kr_cancel(api);
-    api_attempt(api, &(Request){shut_down});
+    api_attempt(api, &(Request){api_shut_down});
     release(api);
 }
 

@@ -37,6 +37,7 @@
     X(krait_bytecode) \
     X(locale) \
     X(lzma) \
+    X(machine) \
     X(marshal) \
     X(math) \
     X(opcode) \
