@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/confine.h"
+#include "cli/language.h"
 #include "cli/watch_options.h"
 #include "runtime/library.h"
 
@@ -27,6 +28,7 @@ static const char help[] =
     "  -h, --help  show this text\n"
     "  -i          show a prompt after the program ends (PYTHONINSPECT)\n"
     "  -I          isolate: -E, -P and -s together\n"
+    "  --lang 2.7  run Python 2.7 source; its .pyc files need no option\n"
     "  -O          drop assert statements; -OO drops docstrings too (PYTHONOPTIMIZE)\n"
     "  -P          keep the program's folder off sys.path (PYTHONSAFEPATH)\n"
     "  -q          show no banner before the prompt\n"
@@ -165,6 +167,7 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
         {"version", no_argument, NULL, 'V'},
         {"dis", optional_argument, NULL, OPTION_DIS},
         {"check", no_argument, NULL, OPTION_CHECK},
+        {"lang", required_argument, NULL, OPTION_LANGUAGE},
         LIMIT_OPTIONS,
         WATCH_OPTIONS,
         {0},
@@ -176,7 +179,7 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
         if (flag == 'h' || (flag == '?' && optopt == '?'))
             finish_with(usage, help);
         if (flag == 'V')
-            finish_with("Python 3.13.0 ", "(Krait " KRAIT_VERSION ")\n");
+            finish_with(options->config.dialect ? "Python 2.7.18 " : "Python 3.13.0 ", "(Krait " KRAIT_VERSION ")\n");
         if (flag == ':' && optopt > UCHAR_MAX)
             refuse("Argument expected for the %s option", arguments[optind - 1]);
         if (flag == ':')
@@ -194,6 +197,8 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
             options->examination = flag == OPTION_CHECK ? EXAMINE_CHECK : examination_of_dis(optarg);
             if (!options->examination)
                 refuse("--dis takes json or lowered, not '%s'", optarg);
+        } else if (flag == OPTION_LANGUAGE) {
+            refuse_if(language_choose(&options->config, optarg));
         } else if (is_limit_option(flag)) {
             const char *wanted = limit_read(&options->limits, flag, optarg);
             if (wanted)
@@ -344,8 +349,11 @@ void options_read(Options *options, int count, char **arguments)
     *options = (Options){.config = {.host = &library_host, .owns_signals = true}};
     config->original_arguments = (Words){(const char *const *)arguments, (size_t)count};
     config->executable = count ? find_executable(arguments[0]) : NULL;
+    refuse_if(count ? language_follow_name(config, arguments[0]) : NULL);
     read_flags(options, &filters, count, arguments);
     read_program(options, count, arguments);
+    refuse_if(options->program == PROGRAM_FILE ? language_follow_file(config, options->target) : NULL);
+    language_choose_executable(config);
     options->watch.program = options->program == PROGRAM_FILE ? options->target : NULL;
     options->watch.command = options->program == PROGRAM_COMMAND ? options->target : NULL;
     refuse_if(watch_options_finish(&options->watch));

@@ -150,6 +150,17 @@ static void run_bytecode(Vm *vm, Run *run, Span contents, Str *path)
         run_as_main(vm, bytecode.code);
 }
 
+static void describe_main(Vm *vm, Str *path, bool is_compiled)
+{
+    Dict *globals = main_globals(vm);
+
+    dict_set_str(vm, globals, NAME("__file__"), to_value(path));
+    if (vm->dialect) /* which has no importlib */
+        return;
+    dict_set_str(vm, globals, NAME("__cached__"), NONE);
+    dict_set_str(vm, globals, NAME("__loader__"), import_loader_for_file(vm, NAME("__main__"), path, is_compiled));
+}
+
 static void run_file(Vm *vm, Run *run)
 {
     Str *path = path_absolute(vm, target(vm, run));
@@ -167,12 +178,9 @@ static void run_file(Vm *vm, Run *run)
     }
 
     bool is_compiled = is_bytecode(path, contents);
-    Dict *globals = main_globals(vm);
     if (!vm->config->safe_path)
         search_first(vm, folder_of_script(vm, path));
-    dict_set_str(vm, globals, NAME("__file__"), to_value(path));
-    dict_set_str(vm, globals, NAME("__cached__"), NONE);
-    dict_set_str(vm, globals, NAME("__loader__"), import_loader_for_file(vm, NAME("__main__"), path, is_compiled));
+    describe_main(vm, path, is_compiled);
     if (is_compiled) {
         run_bytecode(vm, run, contents, path);
         return;
@@ -291,7 +299,7 @@ static void handle_error(Vm *vm, void *data)
 
     run->status = exception_is(vm, run->error, EXC_KeyboardInterrupt) ? EXIT_INTERRUPTED : EXIT_FAILURE;
     if (!exception_is(vm, run->error, EXC_SystemExit) || run->wants_prompt) {
-        if (run->options->program == PROGRAM_COMMAND)
+        if (run->options->program == PROGRAM_COMMAND && !vm->dialect)
             protect(vm, register_command, run);
         run->error = report_uncaught(vm, run->error);
     }

@@ -39,6 +39,9 @@ Value import_loader_for_file(Vm *vm, Str *name, Str *path, bool is_bytecode);
 /* Gives a code object, and those within it, a new co_filename. */
 void code_rename_file(Vm *vm, Code *code, Str *filename);
 
+/* With the permissions of its source. A cache that can't be written is no error. */
+void write_bytecode_cache(Vm *vm, Str *path, const Bytes *contents, Str *source_path);
+
 /* ---- Files ---- */
 
 /* False, with errno, if it can't be read. */

@@ -67,15 +67,15 @@ static bool make_folder(Vm *vm, Str *folder)
            vm->host->mkdir(vm->host, text, 0777) == 0;
 }
 
-/* Writes under another name first, so that no reader sees half a file. A cache that can't be written is no error. */
-static void write_cache(Vm *vm, Str *path, const Bytes *contents, const Location *location)
+/* Writes under another name first, so that no reader sees half a file. */
+void write_bytecode_cache(Vm *vm, Str *path, const Bytes *contents, Str *source_path)
 {
     const Host *host = vm->host;
     const char *final = str_to_os(vm, path);
     const char *temporary = str_to_os(vm, str_format(vm, "%U.%llx", path, (long long)os_monotonic_time()));
     struct stat source;
 
-    if (host->stat(host, str_to_os(vm, location->file), &source) != 0 || !make_folder(vm, path_parent(vm, path)))
+    if (host->stat(host, str_to_os(vm, source_path), &source) != 0 || !make_folder(vm, path_parent(vm, path)))
         return;
 
     int fd = host->open(host, temporary, O_WRONLY | O_CREAT | O_EXCL, (source.st_mode | S_IWUSR) & 0666);
@@ -137,7 +137,8 @@ static Code *source_code(Vm *vm, const Location *location)
 
     Value forbidden = sys_get(vm, NAME("dont_write_bytecode"));
     if (forbidden && !value_truth(vm, forbidden))
-        write_cache(vm, cache, pyc_dump(vm, code, location->source_time, location->source_size), location);
+        write_bytecode_cache(vm, cache, pyc_dump(vm, code, location->source_time, location->source_size),
+                             location->file);
     return code;
 }
 

@@ -1,0 +1,16 @@
+/* Running code in 2.7's namespaces. */
+#pragma once
+
+#include "interp/frame.h"
+#include "object/object.h"
+
+/* The co_flags of `from __future__ import`. */
+enum { PYTHON2_FUTURE_FLAGS = 0x3e000 };
+
+/* locals(): always the same dict for one frame, brought up to date with its variables. */
+Value python2_frame_locals(Vm *vm, Frame *frame);
+
+/* The exec statement. */
+void python2_exec(Vm *vm, Frame *frame, Value program, Value globals, Value locals);
+
+extern const Method python2_code_functions[];

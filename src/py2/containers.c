@@ -1,0 +1,221 @@
+/* How 2.7's list, tuple, dict, set and xrange differ from the core's. */
+#include "object/dict.h"
+#include "object/slice.h"
+#include "py2/adapt.h"
+#include "py2/numbers/numbers.h"
+#include "py2/sequences.h"
+#include "py2/text/strings.h"
+
+/* ---- list ---- */
+
+static Value list_method_sort(Vm *vm, Value self, const Arg *arg)
+{
+    list_sort_with_cmp(vm, as_list(self), arg);
+    return NONE;
+}
+
+static const Method list_methods[] = {
+    {"sort(cmp = None, key = None, reverse: int = 0)", list_method_sort,
+     "Sort in place; equal items keep their order."},
+    {"__setslice__(i: bound, j: bound, items, /)", native_set_slice, "Do self[i:j] = items."},
+    {"__delslice__(i: bound, j: bound, /)", native_delete_slice, "Do del self[i:j]."},
+    GET_SLICE_METHOD,
+    {0},
+};
+
+/* ---- dict ---- */
+
+#define DICT_PART(part)                                                           \
+    static Value dict_view_##part(Vm *vm, Value self, const Arg *arg)             \
+    {                                                                             \
+        return core_method(dict_spec.methods, #part)->function(vm, self, arg);    \
+    }                                                                             \
+    static Value dict_iter_##part(Vm *vm, Value self, const Arg *arg)             \
+    {                                                                             \
+        return get_iter(vm, dict_view_##part(vm, self, arg));                     \
+    }                                                                             \
+    static Value dict_list_##part(Vm *vm, Value self, const Arg *arg)             \
+    {                                                                             \
+        return to_value(list_from_iterable(vm, dict_view_##part(vm, self, arg))); \
+    }                                                                             \
+    static Value proxy_iter_##part(Vm *vm, Value self, const Arg *arg)            \
+    {                                                                             \
+        return get_iter(vm, call_method(vm, self, NAME(#part), NO_ARGS));         \
+    }
+
+DICT_PART(keys)
+DICT_PART(values)
+DICT_PART(items)
+
+static Value dict_has_key(Vm *vm, Value self, const Arg *arg)
+{
+    return bool_value(dict_get(vm, as_dict(self), arg[0].value));
+}
+
+static Value proxy_has_key(Vm *vm, Value self, const Arg *arg)
+{
+    return bool_value(value_contains(vm, self, arg[0].value));
+}
+
+static const Method dict_methods[] = {
+    {"has_key(key, /)", dict_has_key, "Return key in self."},
+    {"keys()", dict_list_keys, "A list of the keys."},
+    {"values()", dict_list_values, "A list of the values."},
+    {"items()", dict_list_items, "A list of the (key, value) pairs."},
+    {"iterkeys()", dict_iter_keys, "An iterator over the keys."},
+    {"itervalues()", dict_iter_values, "An iterator over the values."},
+    {"iteritems()", dict_iter_items, "An iterator over the (key, value) pairs."},
+    {"viewkeys()", dict_view_keys, "A live, set-like view of the keys."},
+    {"viewvalues()", dict_view_values, "A live view of the values."},
+    {"viewitems()", dict_view_items, "A live, set-like view of the (key, value) pairs."},
+    CMP_METHOD,
+    {0},
+};
+
+static const Method proxy_methods[] = {
+    {"has_key(key, /)", proxy_has_key, "Return key in self."},
+    {"iterkeys()", proxy_iter_keys, "An iterator over the keys."},
+    {"itervalues()", proxy_iter_values, "An iterator over the values."},
+    {"iteritems()", proxy_iter_items, "An iterator over the (key, value) pairs."},
+    {0},
+};
+
+/* ---- set ---- */
+
+static Value write_set(Vm *vm, Value self)
+{
+    return to_value(str_format(vm, "%T(%R)", self, to_value(list_from_iterable(vm, self))));
+}
+
+static Value set_repr(Vm *vm, Value self)
+{
+    return repr_guarded(vm, self, write_set, str_text(vm, str_format(vm, "%T(...)", self)));
+}
+
+/* ---- xrange ---- */
+
+static Value xrange_bound(Vm *vm, Value bound)
+{
+    int64_t number;
+
+    if (is_float(bound))
+        raise_error(vm, EXC_TypeError, "integer argument expected, got float");
+    if (!is_int(bound) && !is_number(vm, bound))
+        raise_error(vm, EXC_TypeError, "an integer is required");
+    if (!int_to_int64(is_int(bound) ? bound : number_as_integer(vm, bound), &number))
+        raise_error(vm, EXC_OverflowError, "Python int too large to convert to C long");
+    return int_from_int64(vm, number);
+}
+
+static Value xrange_create(Vm *vm, Value class, const Arg *arg)
+{
+    Value start = arg[1].value ? xrange_bound(vm, arg[0].value) : small_int(0);
+    Value stop = xrange_bound(vm, arg[arg[1].value != EMPTY].value), step = xrange_bound(vm, arg[2].value);
+    int64_t length;
+
+    if (step == small_int(0))
+        raise_error(vm, EXC_ValueError, "xrange() arg 3 must not be zero");
+
+    Range *range = range_new(vm, start, stop, step);
+    if (!int_to_int64(range->length, &length))
+        raise_error(vm, EXC_OverflowError, "xrange() result has too many items");
+    return to_value(range);
+}
+
+/* An xrange remembers only its length, so it shows the stop that follows from that, as far as an int goes. */
+static Value xrange_stop(Vm *vm, const Range *range)
+{
+    Value stop = binary_op(vm, BINARY_ADD, range->start, binary_op(vm, BINARY_MULTIPLY, range->length, range->step));
+    int64_t number;
+
+    return plain_int_new(vm, int_to_int64(stop, &number) ? number : int_sign(stop) > 0 ? INT64_MAX : INT64_MIN);
+}
+
+static Value xrange_repr(Vm *vm, Value self)
+{
+    const Range *range = as_range(self);
+    Value stop = xrange_stop(vm, range);
+
+    if (range->step != small_int(1))
+        return to_value(str_format(vm, "xrange(%S, %S, %S)", range->start, stop, range->step));
+    if (range->start != small_int(0))
+        return to_value(str_format(vm, "xrange(%S, %S)", range->start, stop));
+    return to_value(str_format(vm, "xrange(%S)", stop));
+}
+
+static Value xrange_get_item(Vm *vm, Value self, Value key)
+{
+    if (!has_index(vm, key))
+        raise_error(vm, EXC_TypeError, "sequence index must be integer, not '%T'", key);
+    return integer_fit(vm, range_spec.slots.get_item(vm, self, key));
+}
+
+/* ---- bytearray ---- */
+
+static Value bytearray_str(Vm *vm, Value self)
+{
+    Text text = text_of(self);
+    return string_new(vm, text.data, text.size);
+}
+
+/* A str is bytes to it, whatever its layout. */
+static Value bytearray_init(Vm *vm, Value self, const Arg *arg)
+{
+    const Args *args = arg[0].rest;
+    Value initializer = native_new(vm, &bytearray_spec.init, self);
+
+    if (!args->count || !is_string(args->values[0]))
+        return call(vm, initializer, args);
+
+    Value source = args->values[0];
+    if (args->count > 1)
+        source = call_method(vm, source, NAME("encode"), &(Args){args->values + 1, args->count - 1, args->keywords});
+    return CALL(vm, initializer, string_as_bytes(vm, source));
+}
+
+static Value bytearray_decode(Vm *vm, Value self, const Arg *arg)
+{
+    return string_decode(vm, bytearray_str(vm, self), arg[0].text, arg[1].text);
+}
+
+static const Method bytearray_methods[] = {
+    {"decode(encoding: text = ?, errors: text = ?)", bytearray_decode, "The bytes through a codec's decoder."},
+    {0},
+};
+
+const Adaptation container_adaptations[] = {
+    {"list", {.methods = list_methods}, .removed = "clear copy"},
+    {"tuple", {.methods = (const Method[]){GET_SLICE_METHOD, {0}}}},
+    {"dict", {.methods = dict_methods}, .removed = "__or__ __ror__ __ior__ __reversed__"},
+    {"mappingproxy", {.name = "dictproxy", .methods = proxy_methods}},
+    {"set", {.slots = {.repr = set_repr}}},
+    {"frozenset", {.slots = {.repr = set_repr}}},
+    {
+        "range",
+        {
+            .name = "xrange",
+            .create = {"xrange(start, stop = ?, step = 1, /)", xrange_create, "As range(), without making the list."},
+            .slots =
+                {.repr = xrange_repr, .hash = identity_hash, .compare = compare_declined, .get_item = xrange_get_item},
+        },
+        .removed = "start stop step count index __contains__ __bool__",
+    },
+    {
+        "bytearray",
+        {
+            .init = {"bytearray(*args, **)", bytearray_init, "A string of bytes that can change."},
+            .slots = {.str = bytearray_str},
+            .methods = bytearray_methods,
+        },
+    },
+    {"list_iterator", {.name = "listiterator"}, .removed = "__reduce__ __setstate__"},
+    {"tuple_iterator", {.name = "tupleiterator"}, .removed = "__reduce__ __setstate__"},
+    {"range_iterator", {.name = "rangeiterator"}, .removed = "__reduce__ __setstate__"},
+    {"set_iterator", {.name = "setiterator"}},
+    {"str_ascii_iterator", {.name = "iterator"}},
+    {"callable_iterator", {.name = "callable-iterator"}},
+    {"dict_keyiterator", {.name = "dictionary-keyiterator"}},
+    {"dict_valueiterator", {.name = "dictionary-valueiterator"}},
+    {"dict_itemiterator", {.name = "dictionary-itemiterator"}},
+    {0},
+};

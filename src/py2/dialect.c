@@ -1,0 +1,149 @@
+/* The two tables through which the core reaches 2.7, and the start and end of such a VM. */
+#include "object/function.h"
+#include "py2/adapt.h"
+#include "py2/classes/classes.h"
+#include "py2/code.h"
+#include "py2/exceptions.h"
+#include "py2/file.h"
+#include "py2/import.h"
+#include "py2/messages.h"
+#include "py2/numbers/numbers.h"
+#include "py2/print.h"
+#include "py2/python2.h"
+#include "py2/sequences.h"
+#include "py2/text/strings.h"
+#include "runtime/runtime.h"
+#include "runtime/signals.h"
+#include "runtime/sys.h"
+
+/* ---- Instructions ---- */
+
+static Str *description_of(Vm *vm, Value callable)
+{
+    if (is_bound_method(callable))
+        callable = as_bound_method(callable)->function;
+    if (is_function(callable) || has_kind(callable, KIND_NATIVE))
+        return str_format(vm, "%S()", get_attr(vm, callable, NAME("__name__")));
+    if (is_classic_class(vm, callable))
+        return str_format(vm, "%N constructor", as_type(callable));
+    return str_format(vm, "%T %s", callable, is_classic_instance(vm, callable) ? "instance" : "object");
+}
+
+static Dict *gather_keywords(Vm *vm, Value callable, const Args *pairs, Value mapping)
+{
+    Dict *keywords = dict_new(vm);
+
+    if (mapping && !is_dict(mapping) && !get_attr_optional(vm, mapping, NAME("keys")))
+        raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T", description_of(vm, callable),
+                    mapping);
+    if (mapping)
+        dict_merge(vm, keywords, mapping, false);
+    for (size_t i = 0; i < pairs->count; i += 2) {
+        if (dict_get(vm, keywords, pairs->values[i]))
+            raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
+                        description_of(vm, callable), pairs->values[i]);
+        dict_set(vm, keywords, pairs->values[i], pairs->values[i + 1]);
+    }
+    return keywords;
+}
+
+static Value call_unpacking(Vm *vm, Value callable, const Args *positional, const Args *pairs, Value star,
+                            Value double_star)
+{
+    Dict *keywords = pairs->count || double_star ? gather_keywords(vm, callable, pairs, double_star) : NULL;
+
+    if (star && !is_iterable(vm, star))
+        raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %T", description_of(vm, callable),
+                    star);
+
+    List *values = list_from_array(vm, positional->values, positional->count);
+    if (star)
+        list_extend(vm, values, star);
+    return call_with_dict(vm, callable, values->items, values->len, keywords);
+}
+
+static Value context_method(Vm *vm, Value manager, Str *name)
+{
+    Value method = is_classic_instance(vm, manager) ? get_attr(vm, manager, name) : lookup_special(vm, manager, name);
+
+    if (!method)
+        raise_error(vm, EXC_AttributeError, "%U", name);
+    return method;
+}
+
+static Value enter_context(Vm *vm, Value manager, Value *exit)
+{
+    Value leave = context_method(vm, manager, NAME("__exit__"));
+    Value result = call(vm, context_method(vm, manager, NAME("__enter__")), NO_ARGS);
+
+    *exit = leave;
+    return result;
+}
+
+static const Python2Operations operations = {
+    .divide = classic_divide,
+    .repr = repr_of,
+    .get_slice = sequence_get_slice,
+    .set_slice = sequence_set_slice,
+    .print_item = print_item,
+    .print_newline = print_newline,
+    .exec = python2_exec,
+    .build_class = class_from_statement,
+    .import_from = python2_import_from,
+    .call = call_unpacking,
+    .enter = enter_context,
+    .exception_to_raise = exception_from_raise,
+    .exception_triple = exception_triple,
+    .exception_matches = exception_matches,
+};
+
+/* ---- Life cycle ---- */
+
+static void start(Vm *vm)
+{
+    Value builtins = python2_import_for_core(vm, NAME("__builtin__"));
+
+    vm->roots.builtins = as_module(builtins)->dict;
+    vm->roots.sys = as_module(python2_import_for_core(vm, NAME("sys")))->dict;
+    module_add(vm, python2_add_module(vm, NAME("__main__")), "__builtins__", builtins);
+    files_open_standard(vm);
+    signals_create(vm);
+    if (vm->config->warning_options.count)
+        import_module(vm, "warnings");
+}
+
+static void run_exit_function(Vm *vm, void *unused)
+{
+    Value function = sys_get(vm, NAME("exitfunc")), error = EMPTY;
+
+    print_end_line(vm);
+    if (function && !try_call(vm, function, NO_ARGS, &error) && !exception_is(vm, error, EXC_SystemExit))
+        python2_report_uncaught(vm, error);
+    print_end_line(vm);
+}
+
+const Dialect python2_dialect = {
+    .str_new = string_new,
+    .unicode_new = unicode_new,
+    .int_new = plain_int_new,
+    .long_new = long_new,
+    .is_long = is_long,
+
+    .adapt_core_types = adapt_core_types,
+    .adapt_type = adapt_type,
+    .adapt_dict = adapt_dict,
+    .adapt_class = adapt_class,
+
+    .compare = compare_by_order,
+    .bytes_as_text = string_as_text,
+    .reword = python2_reword,
+    .refuse_call = python2_refuse_call,
+
+    .operations = &operations,
+    .start = start,
+    .import = python2_import_for_core,
+    .warn = python2_warn,
+    .report_unraisable = python2_report_unraisable,
+    .report_uncaught = python2_report_uncaught,
+    .exit = run_exit_function,
+};
