@@ -3,6 +3,8 @@ cmake_minimum_required(VERSION 3.18)
 project(krait VERSION 0.1.0 DESCRIPTION "A Python virtual machine to run and to embed" LANGUAGES C ASM)
 
 set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into the binary")
+set(PYTHON2_LIB "" CACHE PATH "CPython 2.7's Lib folder, likewise")
+option(KRAIT_PYTHON2 "Run Python 2.7 too" ON)
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
 option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KRAIT_FUZZ "Add fuzz_compiler, a libFuzzer target; needs clang" OFF)
@@ -15,6 +17,16 @@ if(NOT PYTHON_LIB)
 endif()
 if(NOT EXISTS "${PYTHON_LIB}/os.py")
     message(FATAL_ERROR "PYTHON_LIB must name CPython 3.13's Lib folder.")
+endif()
+if(NOT KRAIT_PYTHON2)
+    set(PYTHON2_LIB "")
+elseif(NOT PYTHON2_LIB OR DEFINED ENV{PYTHON2_LIB})
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/find_python_lib.sh ${PROJECT_BINARY_DIR} 2.7
+        OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set_property(CACHE PYTHON2_LIB PROPERTY VALUE "${found}")
+endif()
+if(KRAIT_PYTHON2 AND NOT EXISTS "${PYTHON2_LIB}/os.py")
+    message(FATAL_ERROR "PYTHON2_LIB must name CPython 2.7's Lib folder, unless KRAIT_PYTHON2 is OFF.")
 endif()
 
 # Compiler and linker settings
@@ -60,6 +72,9 @@ file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources ${base_sources} ${command_sources})
+if(NOT KRAIT_PYTHON2)
+    list(FILTER core_sources EXCLUDE REGEX /src/py2/)
+endif()
 
 add_library(krait_base STATIC ${base_sources})
 target_link_libraries(krait_base PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
@@ -80,7 +95,7 @@ file(GLOB_RECURSE overlay_files CONFIGURE_DEPENDS lib/*.py)
 add_executable(krait_pack_sources tools/pack_sources.c)
 target_link_libraries(krait_pack_sources ZLIB::ZLIB)
 add_custom_command(OUTPUT sources.pack
-    COMMAND krait_pack_sources sources.pack ${PYTHON_LIB} ${PROJECT_SOURCE_DIR}/lib
+    COMMAND krait_pack_sources sources.pack ${PYTHON_LIB} ${PROJECT_SOURCE_DIR}/lib ${PYTHON2_LIB}
     DEPENDS krait_pack_sources ${PYTHON_LIB}/os.py ${overlay_files}
     COMMENT "Packing the Lib" VERBATIM)
 embed(krait_lib_sources library_sources ${PROJECT_BINARY_DIR}/sources.pack)
@@ -103,6 +118,10 @@ endif()
 
 add_executable(krait ${command_sources})
 target_link_libraries(krait krait_core ${packed_lib})
+if(KRAIT_PYTHON2) # Under this name the command runs Python 2.7.
+    file(CREATE_LINK krait ${PROJECT_BINARY_DIR}/krait2 SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/krait2 TYPE BIN)
+endif()
 foreach(part markup.html style.css timeline.js wording.js view.js) # of the page that --explore writes
     get_filename_component(name ${part} NAME_WE)
     embed(krait_page_${name} page_${name} ${PROJECT_SOURCE_DIR}/src/watch/page/${part})

@@ -19,10 +19,15 @@ typedef struct Job {
     const LibraryEntry *current;
 } Job;
 
+static bool is_python2(const LibraryEntry *entry)
+{
+    return strncmp(library_path(entry), LIBRARY2_FOLDER, strlen(LIBRARY2_FOLDER)) == 0;
+}
+
 static bool is_module(const LibraryEntry *entry)
 {
     const char *extension = strrchr(library_path(entry), '.');
-    return extension && strcmp(extension, ".py") == 0 && !library_is_directory(entry);
+    return extension && strcmp(extension, ".py") == 0 && !library_is_directory(entry) && !is_python2(entry);
 }
 
 static Bytes *compile_module(Vm *vm, const LibraryEntry *file)

@@ -1,9 +1,10 @@
 /* Writes the archive of the Lib's files (see runtime/library_format.h).
  *
- *     pack_sources OUTPUT CPYTHON_LIB OVERLAY
+ *     pack_sources OUTPUT CPYTHON_LIB OVERLAY [CPYTHON2_LIB]
  *
  * A file in OVERLAY takes the place of the one with the same path in CPYTHON_LIB. A file in
- * OVERLAY/appendix is added to the end of it instead. */
+ * OVERLAY/appendix is added to the end of it instead. CPYTHON2_LIB becomes the folder python2.7. */
+#include "runtime/library.h"
 #include "runtime/library_format.h"
 
 #include <dirent.h>
@@ -32,7 +33,33 @@ static const char *const left_out_of_cpython[] = {
     "EXTERNALLY-MANAGED",
     NULL,
 };
+
+/* The same of 2.7, and the packages that need a native module which its mode lacks. */
+static const char *const left_out_of_cpython2[] = {
+    "*/test",
+    "*/*/test",
+    "*/*/tests",
+    "*/idlelib",
+    "*/lib-tk",
+    "*/lib2to3",
+    "*/bsddb",
+    "*/ctypes",
+    "*/curses",
+    "*/hotshot",
+    "*/ensurepip",
+    "*/config",
+    "*/config-*",
+    "*/lib-dynload",
+    "*/site-packages",
+    "*/dist-packages",
+    "*/plat-*",
+    "*/_sysconfigdata*",
+    "*/sitecustomize.py",
+    "*/*.egg-info",
+    NULL,
+};
 static const char *const left_out_of_overlay[] = {"appendix", NULL};
+static const char *const left_out_without_python2[] = {"appendix", LIBRARY2_FOLDER, NULL};
 
 typedef struct File {
     char *path;     /* In the archive. */
@@ -91,7 +118,8 @@ static void add_tree(Files *files, const char *path, const char *location, const
     if (!directory)
         err(1, "%s", location);
     for (struct dirent *entry; (entry = readdir(directory));) {
-        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "__pycache__") == 0)
+        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "__pycache__") == 0 ||
+            fnmatch("*.py[co]", entry->d_name, 0) == 0)
             continue;
         char *child_path = join(path, entry->d_name), *child_location = join(location, entry->d_name);
         if (is_wanted(child_path, left_out))
@@ -169,10 +197,12 @@ int main(int argc, char **argv)
 {
     static Files files;
 
-    if (argc != 4)
-        errx(2, "usage: pack_sources OUTPUT CPYTHON_LIB OVERLAY");
-    add_tree(&files, "", argv[3], left_out_of_overlay);
+    if (argc != 4 && argc != 5)
+        errx(2, "usage: pack_sources OUTPUT CPYTHON_LIB OVERLAY [CPYTHON2_LIB]");
+    add_tree(&files, "", argv[3], argv[4] ? left_out_of_overlay : left_out_without_python2);
     add_tree(&files, "", argv[2], left_out_of_cpython);
+    if (argv[4])
+        add_tree(&files, LIBRARY2_FOLDER, argv[4], left_out_of_cpython2);
     qsort(files.items, files.count, sizeof(File), compare_paths);
 
     FILE *archive = fopen(argv[1], "wb");

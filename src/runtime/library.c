@@ -11,13 +11,20 @@ static const void *span_start(const void *archive, LibrarySpan span)
     return (const char *)archive + span.offset;
 }
 
+static bool is_within(const char *path, const char *root)
+{
+    size_t size = strlen(root);
+    return strncmp(path, root, size) == 0 && (path[size] == '/' || path[size] == '\0');
+}
+
 const char *library_relative_path(const char *path)
 {
-    size_t root_size = strlen(LIBRARY_ROOT);
-
-    if (strncmp(path, LIBRARY_ROOT, root_size) != 0 || (path[root_size] != '/' && path[root_size] != '\0'))
+    if (is_within(path, LIBRARY2_ROOT))
+        return path + strlen(LIBRARY2_ROOT) - strlen(LIBRARY2_FOLDER);
+    if (!is_within(path, LIBRARY_ROOT))
         return NULL;
-    return path + root_size + strspn(path + root_size, "/");
+    path += strlen(LIBRARY_ROOT);
+    return path + strspn(path, "/");
 }
 
 const char *library_path(const LibraryEntry *entry)
@@ -58,7 +65,7 @@ const LibraryEntry *library_next_child(const LibraryEntry *directory, const Libr
         const char *path = library_path(entry);
         if (strncmp(path, library_path(directory), size) != 0)
             break;
-        if (strrchr(path, '/') == (size ? path + size : NULL))
+        if (strrchr(path, '/') == (size ? path + size : NULL) && strcmp(path, LIBRARY2_FOLDER) != 0)
             return entry;
     }
     return NULL;

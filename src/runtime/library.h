@@ -8,6 +8,10 @@
 /* Where the Lib appears to be: its entry in sys.path, and the start of each __file__ and co_filename in it. */
 #define LIBRARY_ROOT "/<krait>/lib/python3.13"
 
+/* Python 2.7's Lib appears beside it. In the archive that is a folder, which no listing of the root shows. */
+#define LIBRARY2_FOLDER "python2.7"
+#define LIBRARY2_ROOT "/<krait>/lib/" LIBRARY2_FOLDER
+
 /* The real system with the Lib mounted read-only at LIBRARY_ROOT. Through it `open`, `os.stat` and `os.listdir` see
  * the packed files, so linecache, inspect, pkgutil and importlib's own SourceFileLoader need no special case. */
 extern const Host library_host;
@@ -15,7 +19,7 @@ extern const Host library_host;
 /* A file or a directory. */
 typedef struct LibraryEntry LibraryEntry;
 
-/* The part of an absolute path that is below LIBRARY_ROOT, or NULL if the path is elsewhere. */
+/* The end of an absolute path, as the archive has it; NULL if the path is in neither Lib. */
 const char *library_relative_path(const char *path);
 
 /* NULL if there is no such entry. */
