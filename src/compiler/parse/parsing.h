@@ -251,6 +251,8 @@ Rule parse_function_type;
 /* Adds the statements of one line to the open list. */
 void parse_simple_statements(Parser *parser);
 
+Rule parse_import, parse_import_from;
+
 /* False if the token is not such as "+=". */
 bool augmented_operator(const Token *token, AstBinaryOperator *op);
 

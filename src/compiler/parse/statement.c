@@ -220,7 +220,7 @@ static void take_import_keyword(Parser *parser)
                     "Expected one or more names after 'import'");
 }
 
-static Node *parse_import(Parser *parser)
+Node *parse_import(Parser *parser)
 {
     Node *node = make_node(parser, AST_Import, parser->token);
     size_t mark = begin_items(parser);
@@ -263,7 +263,7 @@ static void parse_imported_names(Parser *parser)
         expect(parser, TOKEN_CLOSE_PAREN);
 }
 
-static Node *parse_import_from(Parser *parser)
+Node *parse_import_from(Parser *parser)
 {
     Node *node = make_node(parser, AST_ImportFrom, take(parser));
     size_t mark = begin_items(parser);

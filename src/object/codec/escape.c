@@ -12,6 +12,8 @@ typedef struct Oddity {
 
 static void warn_about(Vm *vm, Oddity oddity)
 {
+    if (vm->dialect)
+        return;
     if (oddity.escape && oddity.is_octal)
         warn(vm, EXC_DeprecationWarning, 1, "invalid octal escape sequence '\\%.3s'", oddity.escape);
     else if (oddity.escape)
