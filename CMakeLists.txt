@@ -7,7 +7,7 @@ set(PYTHON2_LIB "" CACHE PATH "CPython 2.7's Lib folder, likewise")
 option(KRAIT_PYTHON2 "Run Python 2.7 too" ON)
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
 option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(KRAIT_FUZZ "Add fuzz_compiler, a libFuzzer target; needs clang" OFF)
+option(KRAIT_FUZZ "Add the libFuzzer targets; needs clang" OFF)
 option(KRAIT_PROFILE_GUIDED "Optimise a release build by a profile of bench/programs; needs gcc" OFF)
 option(KRAIT_WERROR "Treat warnings as errors" OFF)
 
@@ -136,12 +136,14 @@ krait_use_profile(krait_base krait_core krait)
 include(cmake/libraries.cmake)
 
 if(KRAIT_FUZZ)
-    # Only the compiler reports coverage, so the fuzzer is not drawn to the collector or the codecs.
-    file(GLOB_RECURSE compiler_sources src/compiler/*.c)
-    set_source_files_properties(${compiler_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+    # Only these layers report coverage, so the fuzzers are not drawn to the collector or the codecs.
+    file(GLOB_RECURSE fuzzed_sources src/bytecode/*.c src/compiler/*.c src/lower/*.c)
+    set_source_files_properties(${fuzzed_sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
     target_link_options(krait_core INTERFACE -fsanitize=fuzzer-no-link)
-    add_executable(fuzz_compiler tools/fuzz_compiler.c)
-    target_link_libraries(fuzz_compiler krait_core krait_lib_sources krait_no_lib_bytecode -fsanitize=fuzzer)
+    foreach(fuzzer fuzz_compiler fuzz_lowering fuzz_marshal)
+        add_executable(${fuzzer} tools/${fuzzer}.c)
+        target_link_libraries(${fuzzer} krait_core krait_lib_sources krait_no_lib_bytecode -fsanitize=fuzzer)
+    endforeach()
 endif()
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
