@@ -36,6 +36,7 @@ for task in "$@"; do
         ;;
     test)
         need_header cmocka.h libcmocka-dev
+        need_program openssl openssl
         need_program strace strace
         ;;
     download)

@@ -51,5 +51,5 @@ int main(int count, char **arguments)
     Options options;
 
     options_read(&options, count, arguments);
-    os_run_on_new_stack(MAIN_STACK_SIZE, run, &options);
+    os_run_on_new_stack(os_address_share(MAIN_STACK_SIZE, 16), run, &options);
 }

@@ -37,6 +37,7 @@ static size_t reservation_size(size_t blocks)
 /* Under a limit on address space, settles for less, and leaves a share of it for stacks and libraries. */
 static bool reserve(Arena *arena, size_t wanted)
 {
+    wanted = MAX(os_address_share(wanted * BLOCK_SIZE, 2) / BLOCK_SIZE, (size_t)COMMIT_STEP);
     for (size_t blocks = wanted; blocks >= COMMIT_STEP; blocks = blocks / 8 * 7) {
         char *base = os_reserve(reservation_size(blocks), 0);
         if (!base)

@@ -11,13 +11,17 @@
 enum {
     VM_STACK_SIZE = 256 << 20, /* address space; a page costs memory once it is used */
     MIN_VM_STACK_SIZE = 4 << 20,
+    FIRST_STACK_SHARES = 16, /* under a limit on address space */
+    THREAD_STACK_SHARES = 1024,
     VM_STACK_STEP = 64 << 10,   /* the first is not counted against the memory limit */
     VM_STACK_RESERVE = 2 << 20, /* past the limit: the largest frame, and a helper's operands above it */
 };
 
 bool execution_start(Vm *vm)
 {
-    for (size_t size = VM_STACK_SIZE; size >= MIN_VM_STACK_SIZE; size /= 4) {
+    size_t share = os_address_share(VM_STACK_SIZE, vm->threads->next ? THREAD_STACK_SHARES : FIRST_STACK_SHARES);
+
+    for (size_t size = MAX(share, (size_t)MIN_VM_STACK_SIZE); size >= MIN_VM_STACK_SIZE; size /= 4) {
         char *stack = os_allocate(size, 0);
 
         if (stack) {

@@ -40,9 +40,12 @@
     X(machine) \
     X(marshal) \
     X(math) \
+    X(mmap) \
+    X(multiprocessing) \
     X(opcode) \
     X(operator) \
     X(posix) \
+    X(posixshmem) \
     X(posixsubprocess) \
     X(pwd) \
     X(queue) \
@@ -57,6 +60,7 @@
     X(struct) \
     X(symtable) \
     X(sys) \
+    X(syslog) \
     X(termios) \
     X(thread) \
     X(time) \

@@ -6,13 +6,17 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "modules/system.h"
 #include "object/codec.h"
 #include "object/gate.h"
 #include "object/module.h"
 #include "object/object.h"
 #include "object/set.h"
+#include "object/struct_sequence.h"
+#include "os/process.h"
 #include "runtime/runtime.h"
 #include "runtime/signals.h"
+#include "runtime/sys.h"
 #include "runtime/threads.h"
 
 enum { MICROSECONDS_PER_SECOND = 1000000 };
@@ -110,6 +114,8 @@ static Value signal_pthread_kill(Vm *vm, Value self, const Arg *arg)
     if (!is_int(arg[0].value))
         raise_error(vm, EXC_TypeError, "pthread_kill() argument 1 must be int, not %T", arg[0].value);
 
+    audit(vm, "signal.pthread_kill", ARGS(arg[0].value, small_int(arg[1].index)));
+
     /* The system would crash on a number that is not a thread's. */
     const Thread *thread = int_to_uint64(arg[0].value, &identifier) ? vm->threads : NULL;
     while (thread && thread->identifier != identifier)
@@ -129,22 +135,6 @@ static Value signal_pause(Vm *vm, Value self, const Arg *arg)
 }
 
 /* ---- Sets of signals ---- */
-
-static sigset_t to_signal_set(Vm *vm, Value numbers)
-{
-    sigset_t set;
-
-    sigemptyset(&set);
-    FOR_EACH(vm, item, numbers)
-    {
-        ptrdiff_t number = to_ptrdiff_clamped(vm, item);
-
-        if (number < 1 || number >= NSIG)
-            raise_error(vm, EXC_ValueError, "signal number %zd out of range [1; %d]", number, NSIG - 1);
-        sigaddset(&set, (int)number);
-    }
-    return set;
-}
 
 static Value from_signal_set(Vm *vm, const sigset_t *set)
 {
@@ -200,6 +190,54 @@ static Value signal_sigwait(Vm *vm, Value self, const Arg *arg)
     vm_blocking(vm, wait_for_set, &wait);
     conclude(vm, wait.error);
     return small_int(wait.number);
+}
+
+static const StructSequenceSpec signal_info_spec = {
+    .name = "signal.struct_siginfo",
+    .doc = "What is known of a signal that arrived.",
+    .fields = "si_signo si_code si_errno si_pid si_uid si_status si_band",
+};
+
+static ssize_t call_sigtimedwait(const Operands *call)
+{
+    struct timespec left = timespec_from_nanoseconds(MAX(call->number - os_monotonic_time(), 0));
+
+    return sigtimedwait(call->extra, call->data, call->number == NO_DEADLINE ? NULL : &left);
+}
+
+static Value wait_for_info(Vm *vm, const Arg *arg, int64_t timeout)
+{
+    sigset_t set = to_signal_set(vm, arg[0].value);
+    siginfo_t info;
+
+    if (BLOCKING(vm, call_sigtimedwait, .extra = &set, .data = &info, .number = deadline_after(timeout)) < 0)
+        return conclude(vm, errno == EAGAIN ? 0 : errno);
+
+    const Value fields[] = {small_int(info.si_signo),        small_int(info.si_code), small_int(info.si_errno),
+                            small_int(info.si_pid),          small_int(info.si_uid),  small_int(info.si_status),
+                            int_from_int64(vm, info.si_band)};
+    return struct_sequence_new(vm, &signal_info_spec, fields);
+}
+
+static Value signal_sigwaitinfo(Vm *vm, Value self, const Arg *arg)
+{
+    return wait_for_info(vm, arg, -1);
+}
+
+static Value signal_sigtimedwait(Vm *vm, Value self, const Arg *arg)
+{
+    int64_t timeout = to_nanoseconds(vm, arg[1].value);
+
+    if (timeout < 0)
+        raise_error(vm, EXC_ValueError, "timeout must be non-negative");
+    return wait_for_info(vm, arg, timeout);
+}
+
+static Value signal_pidfd_send(Vm *vm, Value self, const Arg *arg)
+{
+    if (arg[2].value != NONE)
+        raise_error(vm, EXC_TypeError, "siginfo must be None");
+    return conclude(vm, os_process_signal((int)arg[0].index, (int)arg[1].index, (unsigned)arg[3].index) ? errno : 0);
 }
 
 /* ---- Timers ---- */
@@ -271,6 +309,10 @@ static const Method signal_functions[] = {
      "Change which signals this thread blocks; return the previous set."},
     {"sigpending()", signal_sigpending, "The signals that have arrived while blocked."},
     {"sigwait(sigset, /)", signal_sigwait, "Wait for one of these signals, and return its number."},
+    {"sigwaitinfo(sigset, /)", signal_sigwaitinfo, "Wait for one of these signals, and return what is known of it."},
+    {"sigtimedwait(sigset, timeout, /)", signal_sigtimedwait, "As sigwaitinfo, but return None after so many seconds."},
+    {"pidfd_send_signal(pidfd: int, signalnum: int, siginfo = None, flags: int = 0, /)", signal_pidfd_send,
+     "Send a signal to the process that a descriptor stands for."},
     {"setitimer(which: int, seconds: float, interval: float = 0.0, /)", signal_setitimer,
      "Start a timer that signals after seconds and then at each interval; return its previous setting."},
     {"getitimer(which: int, /)", signal_getitimer, "The time left on a timer, and its interval."},
@@ -304,6 +346,7 @@ static void signal_populate(Vm *vm, Module *module)
 
     for (size_t i = 0; i < COUNT_OF(constants); i++)
         module_add_int(vm, module, constants[i].name, constants[i].number);
+    module_add(vm, module, "struct_siginfo", to_value(struct_sequence_type(vm, &signal_info_spec)));
     module_add_int(vm, module, "SIG_DFL", HANDLER_DEFAULT);
     module_add_int(vm, module, "SIG_IGN", HANDLER_IGNORE);
     module_add(vm, module, "default_int_handler", signal_interrupt_handler(vm));

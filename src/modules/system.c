@@ -168,6 +168,22 @@ int64_t to_int64(Vm *vm, Value number)
     return result;
 }
 
+sigset_t to_signal_set(Vm *vm, Value numbers)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    FOR_EACH(vm, item, numbers)
+    {
+        ptrdiff_t number = to_ptrdiff_clamped(vm, item);
+
+        if (number < 1 || number >= NSIG)
+            raise_error(vm, EXC_ValueError, "signal number %zd out of range [1; %d]", number, NSIG - 1);
+        sigaddset(&set, (int)number);
+    }
+    return set;
+}
+
 static bool fits_int64(Vm *vm, double number)
 {
     if (isnan(number))

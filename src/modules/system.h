@@ -4,6 +4,7 @@
 #include "object/module.h"
 #include "os/os.h"
 
+#include <signal.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -77,6 +78,9 @@ Value os_text(Vm *vm, const char *text);
 
 /* By __index__. OverflowError if it doesn't fit. */
 int64_t to_int64(Vm *vm, Value number);
+
+/* From an iterable of signal numbers. */
+sigset_t to_signal_set(Vm *vm, Value numbers);
 
 /* A float or int number of seconds, rounded away from zero, or down. */
 int64_t to_nanoseconds(Vm *vm, Value seconds);

@@ -6,6 +6,7 @@
 #include "object/gate.h"
 #include "object/object.h"
 #include "object/struct_sequence.h"
+#include "runtime/sys.h"
 #include "runtime/threads.h"
 
 #include <errno.h>
@@ -58,6 +59,22 @@ static Value resolution(Vm *vm, clockid_t clock)
     return float_new(vm, (double)step.tv_sec + (double)step.tv_nsec * 1e-9);
 }
 
+static Value set_clock(Vm *vm, ptrdiff_t clock, struct timespec time)
+{
+    check_result(vm, clock_settime((clockid_t)clock, &time));
+    return NONE;
+}
+
+static Value time_clock_settime(Vm *vm, Value module, const Arg *arg)
+{
+    return set_clock(vm, arg[0].index, to_timespec(vm, arg[1].value));
+}
+
+static Value time_clock_settime_ns(Vm *vm, Value module, const Arg *arg)
+{
+    return set_clock(vm, arg[0].index, timespec_from_nanoseconds(arg[1].index));
+}
+
 static Value time_clock_getres(Vm *vm, Value module, const Arg *arg)
 {
     return resolution(vm, (clockid_t)arg[0].index);
@@ -106,6 +123,8 @@ static Value time_get_clock_info(Vm *vm, Value module, const Arg *arg)
 
 static Value time_sleep(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "time.sleep", ARGS(arg[0].value));
+
     int64_t duration = to_nanoseconds(vm, arg[0].value);
 
     if (duration < 0)
@@ -325,6 +344,9 @@ static const Method functions[] = {
     {"thread_time_ns()", time_thread_time_ns, "Return the nanoseconds of processor time that this thread has used."},
     {"clock_gettime(clk_id: int, /)", time_clock_gettime, "Read one of the system's clocks, in seconds."},
     {"clock_gettime_ns(clk_id: int, /)", time_clock_gettime_ns, "Read one of the system's clocks, in nanoseconds."},
+    {"clock_settime(clk_id: int, time, /)", time_clock_settime, "Set one of the system's clocks, in seconds."},
+    {"clock_settime_ns(clk_id: int, time: index, /)", time_clock_settime_ns,
+     "Set one of the system's clocks, in nanoseconds."},
     {"clock_getres(clk_id: int, /)", time_clock_getres, "Return the smallest step of a clock, in seconds."},
     {"pthread_getcpuclockid(thread_id: index, /)", time_pthread_getcpuclockid,
      "Return the clock of a thread's processor time."},

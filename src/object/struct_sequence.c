@@ -91,6 +91,17 @@ static Value instance_create(Vm *vm, Value self, const Arg *arg)
     return to_value(instance);
 }
 
+static Value instance_from_field(Vm *vm, Value self, const Arg *arg)
+{
+    const Args *args = arg[0].rest;
+    Tuple *names = args->keywords;
+
+    if (args->count + (names ? names->len : 0) != 1 ||
+        (names && !str_equals_text(as_str(names->items[0]), layout_of(as_type(self))->members[0].name)))
+        raise_error(vm, EXC_TypeError, "%N() takes exactly one argument", as_type(self));
+    return to_value(instance_new(vm, as_type(self), args->values, 1));
+}
+
 static Value refuse_to_create(Vm *vm, Value self, const Arg *arg)
 {
     raise_error(vm, EXC_TypeError, "cannot create '%N' instances", as_type(self));
@@ -115,6 +126,9 @@ static Value instance_reduce(Vm *vm, Value self, const Arg *arg)
     Type *type = type_of(vm, self);
     const Tuple *instance = as_tuple(self);
     Dict *hidden = dict_new(vm);
+
+    if (layout_of(type)->spec->takes_its_field)
+        return TUPLE(vm, to_value(type), TUPLE(vm, instance->items[0]));
 
     for (const Member *member = hidden_members(layout_of(type)); member->name; member++)
         dict_set_str(vm, hidden, str_from_text(vm, member->name), instance->items[member_index(member)]);
@@ -186,6 +200,8 @@ static Layout *layout_new(Vm *vm, const StructSequenceSpec *spec)
     layout->type_spec.name = spec->name;
     layout->type_spec.doc = spec->doc;
     layout->type_spec.members = layout->members;
+    if (spec->takes_its_field)
+        layout->type_spec.create = (Method){"structseq(*args, **)", instance_from_field};
     if (spec->sealed)
         layout->type_spec.create = (Method){"structseq(*args, **)", refuse_to_create};
     return layout;

@@ -6,9 +6,10 @@
 typedef struct StructSequenceSpec {
     const char *name; /* "os.stat_result" */
     const char *doc;
-    const char *fields; /* names between spaces; "_" for an item that has none */
-    size_t visible;     /* how many are items of the tuple; the rest are attributes only. 0 for all. */
-    bool sealed;        /* Python code can't make instances */
+    const char *fields;   /* names between spaces; "_" for an item that has none */
+    size_t visible;       /* how many are items of the tuple; the rest are attributes only. 0 for all. */
+    bool sealed;          /* Python code can't make instances */
+    bool takes_its_field; /* it has one field, and is made from that rather than from a sequence */
 
     /* If not NULL, gets each instance that Python code makes, to fill in the fields that were left as None. */
     void (*complete)(Vm *vm, Tuple *instance);

@@ -38,6 +38,15 @@ static void *map_aligned(size_t size, size_t alignment, int protection, int flag
     return mapping + before;
 }
 
+size_t os_address_share(size_t wanted, size_t shares)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / shares < wanted
+               ? limit.rlim_cur / shares & -os_page_size()
+               : wanted;
+}
+
 void *os_reserve(size_t size, size_t alignment)
 {
     return map_aligned(size, alignment, PROT_NONE, MAP_NORESERVE);

@@ -13,6 +13,9 @@
 size_t os_page_size(void);
 size_t os_physical_memory(void);
 
+/* `wanted`, or one of so many shares of the process's limit on address space if that is less. */
+size_t os_address_share(size_t wanted, size_t shares);
+
 /* Address space that can't be touched until it is committed, or NULL. alignment is a power of two, or 0. */
 void *os_reserve(size_t size, size_t alignment);
 bool os_commit(void *start, size_t size);

@@ -17,3 +17,8 @@ int os_process_descriptor(int pid, unsigned flags)
 {
     return (int)syscall(SYS_pidfd_open, pid, flags);
 }
+
+int os_process_signal(int descriptor, int number, unsigned flags)
+{
+    return (int)syscall(SYS_pidfd_send_signal, descriptor, number, NULL, flags);
+}

@@ -6,3 +6,6 @@ void os_close_range(int first, int last);
 
 /* A descriptor that becomes readable when the process ends, or -1 with errno. */
 int os_process_descriptor(int pid, unsigned flags);
+
+/* Sends a signal through such a descriptor. Gives 0, or -1 with errno. */
+int os_process_signal(int descriptor, int number, unsigned flags);

@@ -19,6 +19,7 @@ enum {
     DEFAULT_SWITCH_INTERVAL = 5000000,
     DEFAULT_THREAD_STACK = 64 << 20,
     SMALLEST_THREAD_STACK = 1 << 20,
+    THREAD_STACK_SHARES = 1024, /* under a limit on address space */
 
     /* C recursion gets a fixed allowance and more for each frame that the recursion limit permits, so that runaway
      * recursion is caught early, and yet a raised limit can be used. */
@@ -345,8 +346,8 @@ uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_
     thread_init(vm, thread);
     thread->run = run;
     thread->task = task;
-    if (!os_thread_start(&handle, thread_main, thread,
-                         stack_size ? MAX(stack_size, SMALLEST_THREAD_STACK) : DEFAULT_THREAD_STACK)) {
+    stack_size = stack_size ? stack_size : os_address_share(DEFAULT_THREAD_STACK, THREAD_STACK_SHARES);
+    if (!os_thread_start(&handle, thread_main, thread, MAX(stack_size, SMALLEST_THREAD_STACK))) {
         thread_release(thread);
         free(thread);
         raise_error(vm, EXC_RuntimeError, "can't start new thread");

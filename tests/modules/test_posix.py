@@ -6,7 +6,7 @@ import posix
 import pwd
 import resource
 
-from support import raises, temporary_directory
+from support import raises, run_python, temporary_directory
 
 
 def touch(path, data=b""):
@@ -106,3 +106,44 @@ def test_users_are_found_by_name_and_by_number():
     assert pwd.getpwnam(pwd.getpwuid(0).pw_name).pw_uid == 0
     with raises(KeyError, "name not found"):
         pwd.getpwnam("no such user")
+
+
+def test_spawn_runs_a_program_with_its_descriptors_arranged():
+    reader, writer = posix.pipe()
+    child = posix.posix_spawnp(
+        "sh", ["sh", "-c", "echo $WORD"], {"WORD": "hi"}, file_actions=[(posix.POSIX_SPAWN_DUP2, writer, 1)]
+    )
+    assert (posix.read(reader, 9), posix.waitpid(child, 0)) == (b"hi\n", (child, 0))
+    posix.close(reader)
+    posix.close(writer)
+    with raises(FileNotFoundError, "/no/such/program"):
+        posix.posix_spawn("/no/such/program", ["program"], None)
+
+
+def test_event_and_timer_descriptors_count():
+    event, timer = posix.eventfd(2), posix.timerfd_create(1)
+    posix.eventfd_write(event, 3)
+    posix.timerfd_settime_ns(timer, initial=1)
+    assert (posix.eventfd_read(event), posix.eventfd_read(timer), posix.timerfd_gettime(timer)) == (5, 1, (0, 0))
+    posix.close(event)
+    posix.close(timer)
+
+
+def test_scheduling_parameters_are_made_from_a_priority():
+    assert posix.sched_param(sched_priority=0) == posix.sched_getparam(0) == (0,)
+    with raises(TypeError, "must have a sched_param object"):
+        posix.sched_setparam(0, 0)
+
+
+def test_audit_hooks_hear_of_changes_and_can_forbid_them():
+    program = """
+import os, sys
+def hook(event, arguments):
+    if event.startswith("os."):
+        raise PermissionError(event)
+sys.addaudithook(hook)
+for action in (lambda: os.remove("a"), lambda: os.rename("a", "b"), lambda: os.system("true"), os.fork):
+    try: action()
+    except PermissionError as error: print(error)
+"""
+    assert run_python("-c", program) == (0, "os.remove\nos.rename\nos.system\nos.fork\n", "")

@@ -1,7 +1,7 @@
 """Whole programs, each of which must print its .out file.
 
 Those in survive/ try to crash the VM, or lean on reference counts. Those in scaling/ take the size on their `# n:`
-line; tools/scaling.py measures how their time grows with it.
+line; tools/scaling.py measures how their time grows with it. Those in system/ use processes and the loopback network.
 """
 
 import posix
@@ -26,7 +26,7 @@ def make_test(path):
     return test
 
 
-for folder in ("survive", "scaling"):
+for folder in ("survive", "scaling", "system"):
     for name in sorted(posix.listdir(HERE + folder)):
         if name.endswith(".py"):
             globals()[f"test_{folder}_{name.removesuffix('.py')}"] = make_test(f"{HERE}{folder}/{name}")

@@ -1,24 +1,14 @@
-/* Calls on file descriptors, and terminals. A new descriptor is never inherited unless that is asked for. */
+/* Calls on file descriptors. A new descriptor is never inherited unless that is asked for. */
 #include "modules/posix/posix.h"
 
 #include "os/process.h"
-#include "runtime/sys.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pty.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include <utmp.h>
-
-static const StructSequenceSpec terminal_size_spec = {
-    .name = "os.terminal_size",
-    .doc = "The size of a terminal, in characters.",
-    .fields = "columns lines",
-};
 
 static ssize_t call_openat(const Operands *call)
 {
@@ -155,6 +145,64 @@ static Value posix_writev(Vm *vm, Value module, const Arg *arg)
     return small_int(check_result(vm, BLOCKING(vm, call_writev, .fd = INT_ARG(0), .data = pieces, .size = count)));
 }
 
+static ssize_t call_preadv(const Operands *call)
+{
+    return preadv2(call->fd, call->data, (int)call->size, call->number, call->flags);
+}
+
+static ssize_t call_pwritev(const Operands *call)
+{
+    return pwritev2(call->fd, call->data, (int)call->size, call->number, call->flags);
+}
+
+static Value transfer_at(Vm *vm, SystemCall *work, const Arg *arg)
+{
+    size_t count;
+    struct iovec *pieces = buffer_pieces(vm, arg[1].value, work == call_preadv, &count);
+
+    return small_int(check_result(vm, BLOCKING(vm, work, .fd = INT_ARG(0), .data = pieces, .size = count,
+                                               .number = arg[2].index, .flags = INT_ARG(3))));
+}
+
+static Value posix_preadv(Vm *vm, Value module, const Arg *arg)
+{
+    return transfer_at(vm, call_preadv, arg);
+}
+
+static Value posix_pwritev(Vm *vm, Value module, const Arg *arg)
+{
+    return transfer_at(vm, call_pwritev, arg);
+}
+
+static ssize_t call_fallocate(const Operands *call)
+{
+    errno = posix_fallocate(call->fd, call->number, (off_t)call->size);
+    return errno ? -1 : 0;
+}
+
+static Value posix_allocate(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(
+        vm, BLOCKING(vm, call_fallocate, .fd = INT_ARG(0), .number = arg[1].index, .size = (size_t)arg[2].index));
+}
+
+static Value posix_advise(Vm *vm, Value module, const Arg *arg)
+{
+    errno = posix_fadvise(INT_ARG(0), arg[1].index, arg[2].index, INT_ARG(3));
+    return none_unless_failed(vm, errno ? -1 : 0);
+}
+
+static ssize_t call_sync_all(const Operands *call)
+{
+    sync();
+    return 0;
+}
+
+static Value posix_sync(Vm *vm, Value module, const Arg *arg)
+{
+    return none_unless_failed(vm, BLOCKING(vm, call_sync_all));
+}
+
 static ssize_t call_sendfile(const Operands *call)
 {
     return sendfile(call->fd, call->other_fd, call->data, call->size);
@@ -196,6 +244,7 @@ static ssize_t call_lockf(const Operands *call)
 
 static Value posix_lockf(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.lockf", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1)), int_from_int64(vm, arg[2].index)));
     return none_unless_failed(vm,
                               BLOCKING(vm, call_lockf, .fd = INT_ARG(0), .flags = INT_ARG(1), .number = arg[2].index));
 }
@@ -222,66 +271,6 @@ static Value posix_set_blocking(Vm *vm, Value module, const Arg *arg)
     return NONE;
 }
 
-/* ---- Terminals ---- */
-
-static Value posix_isatty(Vm *vm, Value module, const Arg *arg)
-{
-    return bool_value(vm->host->is_terminal(vm->host, INT_ARG(0)));
-}
-
-static Value posix_device_encoding(Vm *vm, Value module, const Arg *arg)
-{
-    return posix_isatty(vm, module, arg) == TRUE ? to_value(NAME(LOCALE_ENCODING)) : NONE;
-}
-
-static Value posix_ttyname(Vm *vm, Value module, const Arg *arg)
-{
-    char name[256];
-    int error = ttyname_r(INT_ARG(0), name, sizeof name);
-
-    if (error)
-        raise_os_error(vm, error, EMPTY, EMPTY);
-    return os_text(vm, name);
-}
-
-static Value posix_get_terminal_size(Vm *vm, Value module, const Arg *arg)
-{
-    struct winsize size;
-
-    check_result(vm, ioctl(INT_ARG(0), TIOCGWINSZ, &size));
-    return struct_sequence_new(vm, &terminal_size_spec, (Value[]){small_int(size.ws_col), small_int(size.ws_row)});
-}
-
-static Value posix_openpty(Vm *vm, Value module, const Arg *arg)
-{
-    int controller, terminal;
-
-    check_result(vm, NEW_DESCRIPTOR(vm, openpty(&controller, &terminal, NULL, NULL, NULL)));
-    descriptor_set_inheritable(vm, controller, false);
-    descriptor_set_inheritable(vm, terminal, false);
-    return TUPLE(vm, small_int(controller), small_int(terminal));
-}
-
-static Value posix_login_tty(Vm *vm, Value module, const Arg *arg)
-{
-    return none_unless_failed(vm, login_tty(descriptor_of(vm, arg[0].value)));
-}
-
-static Value posix_tcgetpgrp(Vm *vm, Value module, const Arg *arg)
-{
-    return small_int(check_result(vm, tcgetpgrp(INT_ARG(0))));
-}
-
-static Value posix_tcsetpgrp(Vm *vm, Value module, const Arg *arg)
-{
-    return none_unless_failed(vm, tcsetpgrp(INT_ARG(0), INT_ARG(1)));
-}
-
-static Value posix_is_inputhook_installed(Vm *vm, Value module, const Arg *arg)
-{
-    return FALSE;
-}
-
 static const Method functions[] = {
     {"open(path, flags: int, mode: int = 511, *, dir_fd = None)", posix_open, "Open a file and return its descriptor."},
     {"close(fd: int)", posix_close, "Close a descriptor."},
@@ -300,6 +289,15 @@ static const Method functions[] = {
     {"pwrite(fd: int, data: buffer, offset: index, /)", posix_pwrite, "Write at offset, without moving."},
     {"readv(fd: int, buffers, /)", posix_readv, "Read into several buffers in turn, and return the count."},
     {"writev(fd: int, buffers, /)", posix_writev, "Write several buffers in turn, and return the count."},
+    {"preadv(fd: int, buffers, offset: index, flags: int = 0, /)", posix_preadv,
+     "As readv, at offset and without moving."},
+    {"pwritev(fd: int, buffers, offset: index, flags: int = 0, /)", posix_pwritev,
+     "As writev, at offset and without moving."},
+    {"posix_fallocate(fd: int, offset: index, length: index, /)", posix_allocate,
+     "Set disk space aside for part of a file."},
+    {"posix_fadvise(fd: int, offset: index, length: index, advice: int, /)", posix_advise,
+     "Tell the system how part of a file will be used."},
+    {"sync()", posix_sync, "Have all that was written to any file put on disk."},
     {"sendfile(out_fd: int, in_fd: int, offset, count: index)", posix_sendfile,
      "Copy up to count bytes from in_fd to out_fd."},
     {"lseek(fd: int, position: index, whence: int, /)", posix_lseek, "Move to position, counted as whence says."},
@@ -312,21 +310,10 @@ static const Method functions[] = {
      "Set whether the descriptor stays open in other programs."},
     {"get_blocking(fd: int, /)", posix_get_blocking, "Return whether calls on the descriptor wait."},
     {"set_blocking(fd: int, blocking: bool, /)", posix_set_blocking, "Set whether calls on the descriptor wait."},
-    {"isatty(fd: int, /)", posix_isatty, "Return whether the descriptor is a terminal."},
-    {"device_encoding(fd: int)", posix_device_encoding, "Return a terminal's encoding, or None for any other file."},
-    {"ttyname(fd: int, /)", posix_ttyname, "Return the path of a terminal."},
-    {"get_terminal_size(fd: int = 1, /)", posix_get_terminal_size, "Return a terminal's columns and lines."},
-    {"openpty()", posix_openpty, "Make a pseudo-terminal, and return its controlling and terminal ends."},
-    {"login_tty(fd, /)", posix_login_tty, "Start a session whose terminal and standard streams are fd."},
-    {"tcgetpgrp(fd: int, /)", posix_tcgetpgrp, "Return a terminal's foreground process group."},
-    {"tcsetpgrp(fd: int, pgid: int, /)", posix_tcsetpgrp, "Set a terminal's foreground process group."},
-    {"_is_inputhook_installed()", posix_is_inputhook_installed,
-     "Return False: no event loop runs while the prompt waits."},
     {0},
 };
 
 void posix_add_descriptors(Vm *vm, Module *module)
 {
     module_add_functions(vm, module, functions);
-    module_add_record(vm, module, &terminal_size_spec);
 }

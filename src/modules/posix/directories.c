@@ -46,6 +46,7 @@ static Scan *scan_open(Vm *vm, Value argument, const char *function)
     Path path = path_parse(vm, argument, function, "path", PATH_OR_DESCRIPTOR | PATH_OR_NONE);
     Scan *scan = NEW(vm, scan_spec);
 
+    audit(vm, strcmp(function, "listdir") == 0 ? "os.listdir" : "os.scandir", ARGS(path.value));
     scan->path = path;
     if (!path.text)
         path_descriptor(vm, &path);

@@ -3,9 +3,8 @@
 
 #include <errno.h>
 #include <grp.h>
-#include <sched.h>
+#include <limits.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/times.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -31,11 +30,13 @@ static Value posix_putenv(Vm *vm, Value module, const Arg *arg)
 
     if (strchr(name, '='))
         raise_error(vm, EXC_ValueError, "illegal environment variable name");
+    audit(vm, "os.putenv", ARGS(arg[0].value, arg[1].value));
     return none_unless_failed(vm, setenv(name, value, true));
 }
 
 static Value posix_unsetenv(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.unsetenv", ARGS(arg[0].value));
     return none_unless_failed(vm, unsetenv(path_bytes(vm, path_from_value(vm, arg[0].value))));
 }
 
@@ -78,16 +79,71 @@ static Value posix_setregid(Vm *vm, Value module, const Arg *arg)
     return none_unless_failed(vm, setregid(real, id_parse(vm, arg[1].value, "gid")));
 }
 
+static Value get_three_ids(Vm *vm, __typeof__(getresuid) get)
+{
+    uint32_t real, effective, saved;
+
+    check_result(vm, get(&real, &effective, &saved));
+    return TUPLE(vm, id_value(real), id_value(effective), id_value(saved));
+}
+
+static Value set_three_ids(Vm *vm, __typeof__(setresuid) set, const Arg *arg, const char *what)
+{
+    uint32_t real = id_parse(vm, arg[0].value, what), effective = id_parse(vm, arg[1].value, what);
+
+    return none_unless_failed(vm, set(real, effective, id_parse(vm, arg[2].value, what)));
+}
+
+static Value posix_getresuid(Vm *vm, Value module, const Arg *arg)
+{
+    return get_three_ids(vm, getresuid);
+}
+
+static Value posix_getresgid(Vm *vm, Value module, const Arg *arg)
+{
+    return get_three_ids(vm, getresgid);
+}
+
+static Value posix_setresuid(Vm *vm, Value module, const Arg *arg)
+{
+    return set_three_ids(vm, setresuid, arg, "uid");
+}
+
+static Value posix_setresgid(Vm *vm, Value module, const Arg *arg)
+{
+    return set_three_ids(vm, setresgid, arg, "gid");
+}
+
+static Value group_list(Vm *vm, const gid_t *groups, ssize_t count)
+{
+    List *list = list_new(vm, (size_t)check_result(vm, count));
+
+    for (ssize_t i = 0; i < count; i++)
+        list_append(vm, list, id_value(groups[i]));
+    return to_value(list);
+}
+
 static Value posix_getgroups(Vm *vm, Value module, const Arg *arg)
 {
     int room = (int)check_result(vm, getgroups(0, NULL)) + 1;
     gid_t *groups = heap_payload(vm, (size_t)room * sizeof *groups);
-    size_t count = (size_t)check_result(vm, getgroups(room, groups));
-    List *list = list_new(vm, count);
 
-    for (size_t i = 0; i < count; i++)
-        list_append(vm, list, id_value(groups[i]));
-    return to_value(list);
+    return group_list(vm, groups, getgroups(room, groups));
+}
+
+static Value posix_getgrouplist(Vm *vm, Value module, const Arg *arg)
+{
+    int room = NGROUPS_MAX + 1;
+    gid_t *groups = heap_payload(vm, (size_t)room * sizeof *groups);
+
+    return group_list(vm, groups, getgrouplist(arg[0].text, id_parse(vm, arg[1].value, "gid"), groups, &room));
+}
+
+static Value posix_initgroups(Vm *vm, Value module, const Arg *arg)
+{
+    const char *user = path_bytes(vm, path_from_value(vm, arg[0].value));
+
+    return none_unless_failed(vm, initgroups(user, id_parse(vm, arg[1].value, "gid")));
 }
 
 gid_t *group_array(Vm *vm, Value groups, size_t *count)
@@ -141,58 +197,6 @@ static Value posix_getsid(Vm *vm, Value module, const Arg *arg)
 static Value posix_setsid(Vm *vm, Value module, const Arg *arg)
 {
     return none_unless_failed(vm, setsid());
-}
-
-/* ---- Scheduling ---- */
-
-/* For calls that may give -1 and mean it. errno was zero before. */
-static Value int_unless_errno(Vm *vm, long result)
-{
-    if (result == -1 && errno)
-        raise_errno(vm);
-    return int_from_int64(vm, result);
-}
-
-static Value posix_nice(Vm *vm, Value module, const Arg *arg)
-{
-    errno = 0;
-    return int_unless_errno(vm, nice(INT_ARG(0)));
-}
-
-static Value posix_getpriority(Vm *vm, Value module, const Arg *arg)
-{
-    errno = 0;
-    return int_unless_errno(vm, getpriority((unsigned)arg[0].index, (id_t)arg[1].index));
-}
-
-static Value posix_setpriority(Vm *vm, Value module, const Arg *arg)
-{
-    return none_unless_failed(vm, setpriority((unsigned)arg[0].index, (id_t)arg[1].index, INT_ARG(2)));
-}
-
-static ssize_t call_yield(const Operands *call)
-{
-    return sched_yield();
-}
-
-static Value posix_sched_yield(Vm *vm, Value module, const Arg *arg)
-{
-    return none_unless_failed(vm, BLOCKING(vm, call_yield));
-}
-
-static Value posix_sched_getaffinity(Vm *vm, Value module, const Arg *arg)
-{
-    cpu_set_t allowed;
-    List *processors = list_new(vm, 0);
-
-    if (INT_ARG(0))
-        require_grant(vm, GRANT_ALL, "looking at other processes");
-    check_result(vm, sched_getaffinity(INT_ARG(0), sizeof allowed, &allowed));
-    for (int i = 0; i < CPU_SETSIZE; i++) {
-        if (CPU_ISSET(i, &allowed))
-            list_append(vm, processors, small_int(i));
-    }
-    return CALL(vm, to_value(CORE_TYPE(vm, SET)), to_value(processors));
 }
 
 /* ---- The machine ---- */
@@ -255,6 +259,11 @@ static const IntConstant sysconf_names[] = {
     S(SC_THREAD_STACK_MIN), S(SC_TTY_NAME_MAX), S(SC_VERSION), {0},
 };
 static const IntConstant confstr_names[] = {S(CS_PATH), S(CS_GNU_LIBC_VERSION), S(CS_GNU_LIBPTHREAD_VERSION), {0}};
+static const IntConstant pathconf_names[] = {
+    S(PC_ASYNC_IO), S(PC_CHOWN_RESTRICTED), S(PC_FILESIZEBITS), S(PC_LINK_MAX), S(PC_MAX_CANON), S(PC_MAX_INPUT),
+    S(PC_NAME_MAX), S(PC_NO_TRUNC), S(PC_PATH_MAX), S(PC_PIPE_BUF), S(PC_PRIO_IO), S(PC_SYMLINK_MAX), S(PC_SYNC_IO),
+    S(PC_VDISABLE), {0},
+};
 #undef S
 // clang-format on
 
@@ -286,6 +295,16 @@ static Value posix_sysconf(Vm *vm, Value module, const Arg *arg)
 
     errno = 0;
     return int_unless_errno(vm, sysconf(name));
+}
+
+static Value posix_pathconf(Vm *vm, Value module, const Arg *arg)
+{
+    Path path = path_parse(vm, arg[0].value, "pathconf", "path", PATH_OR_DESCRIPTOR);
+    int name = configuration_name(vm, arg[1].value, pathconf_names);
+
+    errno = 0;
+    long limit = path.text ? pathconf(path.text, name) : fpathconf(path.fd, name);
+    return int_from_int64(vm, errno ? path_check(vm, &path, limit) : limit);
 }
 
 static Value posix_confstr(Vm *vm, Value module, const Arg *arg)
@@ -328,6 +347,12 @@ static const Method functions[] = {
     {"setegid(egid, /)", posix_setegid, "Set the effective group id."},
     {"setreuid(ruid, euid, /)", posix_setreuid, "Set the real and effective user ids."},
     {"setregid(rgid, egid, /)", posix_setregid, "Set the real and effective group ids."},
+    {"getresuid()", posix_getresuid, "Return the real, effective and saved user ids."},
+    {"getresgid()", posix_getresgid, "Return the real, effective and saved group ids."},
+    {"setresuid(ruid, euid, suid, /)", posix_setresuid, "Set the real, effective and saved user ids."},
+    {"setresgid(rgid, egid, sgid, /)", posix_setresgid, "Set the real, effective and saved group ids."},
+    {"getgrouplist(user: text, group, /)", posix_getgrouplist, "Return group and the others that a user belongs to."},
+    {"initgroups(username, gid, /)", posix_initgroups, "Make gid and a user's groups the supplementary ones."},
     {"getgroups()", posix_getgroups, "Return the supplementary group ids."},
     {"setgroups(groups, /)", posix_setgroups, "Set the supplementary group ids."},
     {"getlogin()", posix_getlogin, "Return the name of the user at the controlling terminal."},
@@ -336,18 +361,13 @@ static const Method functions[] = {
     {"setpgrp()", posix_setpgrp, "Make this process the leader of a group."},
     {"getsid(pid: int, /)", posix_getsid, "Return a process's session."},
     {"setsid()", posix_setsid, "Start a new session."},
-    {"nice(increment: int, /)", posix_nice, "Lower this process's priority, and return its new niceness."},
-    {"getpriority(which: int, who: int)", posix_getpriority, "Return the niceness of a process, group or user."},
-    {"setpriority(which: int, who: int, priority: int)", posix_setpriority,
-     "Set the niceness of a process, group or user."},
-    {"sched_yield()", posix_sched_yield, "Let others have the processor."},
-    {"sched_getaffinity(pid: int, /)", posix_sched_getaffinity,
-     "Return the set of processors that a process may run on."},
     {"uname()", posix_uname, "Return the names of the system and the machine."},
     {"times()", posix_times, "Return the time that this process and its children have used."},
     {"cpu_count()", posix_cpu_count, "Return the number of processors, or None if it is unknown."},
     {"getloadavg()", posix_getloadavg, "Return the mean load over 1, 5 and 15 minutes."},
     {"sysconf(name, /)", posix_sysconf, "Return a number from the system's configuration."},
+    {"pathconf(path, name)", posix_pathconf, "Return a limit of the file system that a file is on."},
+    {"fpathconf(fd, name, /)", posix_pathconf, "Return a limit of the file system that an open file is on."},
     {"confstr(name, /)", posix_confstr, "Return a string from the system's configuration."},
     {"strerror(code: int, /)", posix_strerror, "Return the message for an error number."},
     {"urandom(size: index, /)", posix_urandom, "Return random bytes that are fit for cryptography."},
@@ -359,6 +379,7 @@ void posix_add_environment(Vm *vm, Module *module)
     module_add_functions(vm, module, functions);
     module_add(vm, module, "environ", environment_new(vm));
     module_add(vm, module, "sysconf_names", configuration_names(vm, sysconf_names));
+    module_add(vm, module, "pathconf_names", configuration_names(vm, pathconf_names));
     module_add(vm, module, "confstr_names", configuration_names(vm, confstr_names));
     module_add_record(vm, module, &uname_result_spec);
     module_add_record(vm, module, &times_result_spec);

@@ -26,6 +26,7 @@ static Value control(Vm *vm, SystemCall *work, const char *name, const Arg *arg,
     int fd = descriptor_of(vm, arg[0].value);
     Value argument = arg[2].value;
 
+    audit(vm, work == call_fcntl ? "fcntl.fcntl" : "fcntl.ioctl", ARGS(small_int(fd), small_int(INT_ARG(1)), argument));
     if (!is_str(argument) && !has_buffer(vm, argument))
         return small_int(
             check_result(vm, BLOCKING(vm, work, .fd = fd, .flags = INT_ARG(1), .number = to_int64(vm, argument))));
@@ -71,6 +72,7 @@ static ssize_t call_flock(const Operands *call)
 
 static Value fcntl_flock(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "fcntl.flock", ARGS(arg[0].value, small_int(INT_ARG(1))));
     return none_unless_failed(vm, BLOCKING(vm, call_flock, .fd = descriptor_of(vm, arg[0].value), .flags = INT_ARG(1)));
 }
 
@@ -78,6 +80,9 @@ static Value fcntl_lockf(Vm *vm, Value module, const Arg *arg)
 {
     int fd = descriptor_of(vm, arg[0].value), command = INT_ARG(1);
 
+    audit(vm, "fcntl.lockf",
+          ARGS(small_int(fd), small_int(command), int_from_int64(vm, arg[2].index), int_from_int64(vm, arg[3].index),
+               small_int(INT_ARG(4))));
     if (command != LOCK_UN && !(command & (LOCK_SH | LOCK_EX)))
         raise_error(vm, EXC_ValueError, "unrecognized lockf argument");
     struct flock lock = {
@@ -110,7 +115,10 @@ static const IntConstant constants[] = {
     C(F_SETFD), C(F_GETFL), C(F_SETFL), C(F_GETLK), C(F_SETLK), C(F_SETLKW), C(F_OFD_GETLK), C(F_OFD_SETLK),
     C(F_OFD_SETLKW), C(F_GETOWN), C(F_SETOWN), C(F_GETSIG), C(F_SETSIG), C(F_RDLCK), C(F_WRLCK), C(F_UNLCK),
     C(F_GETLEASE), C(F_SETLEASE), C(F_GETPIPE_SZ), C(F_SETPIPE_SZ), C(F_ADD_SEALS), C(F_GET_SEALS), C(F_SEAL_SEAL),
-    C(F_SEAL_SHRINK), C(F_SEAL_GROW), C(F_SEAL_WRITE), {0},
+    C(F_SEAL_SHRINK), C(F_SEAL_GROW), C(F_SEAL_WRITE), C(F_GETLK64), C(F_SETLK64), C(F_SETLKW64), C(F_EXLCK), C(F_SHLCK),
+    C(F_GETOWN_EX), C(F_SETOWN_EX), C(F_OWNER_PGRP), C(F_OWNER_PID), C(F_OWNER_TID), C(F_NOTIFY), C(DN_ACCESS),
+    C(DN_ATTRIB), C(DN_CREATE), C(DN_DELETE), C(DN_MODIFY), C(DN_MULTISHOT), C(DN_RENAME), C(LOCK_MAND), C(LOCK_READ),
+    C(LOCK_WRITE), C(LOCK_RW), {0},
 };
 #undef C
 // clang-format on

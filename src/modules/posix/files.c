@@ -25,6 +25,12 @@ static int follow_flag(bool follow)
     return follow ? 0 : AT_SYMLINK_NOFOLLOW;
 }
 
+/* How an audit event shows a dir_fd. */
+static Value shown(int directory)
+{
+    return small_int(directory == AT_FDCWD ? -1 : directory);
+}
+
 static Value posix_fspath(Vm *vm, Value module, const Arg *arg)
 {
     return path_from_value(vm, arg[0].value);
@@ -36,6 +42,7 @@ static Value posix_mkdir(Vm *vm, Value module, const Arg *arg)
     int directory = directory_descriptor(vm, arg[2].value);
     mode_t mode = (mode_t)arg[1].index;
 
+    audit(vm, "os.mkdir", ARGS(path.value, small_int(INT_ARG(1)), shown(directory)));
     return path_done(vm, &path,
                      directory == AT_FDCWD ? vm->host->mkdir(vm->host, path.text, mode)
                                            : mkdirat(directory, path.text, mode));
@@ -46,6 +53,7 @@ static Value posix_rmdir(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "rmdir", "path", 0);
     int directory = directory_descriptor(vm, arg[1].value);
 
+    audit(vm, "os.rmdir", ARGS(path.value, shown(directory)));
     return path_done(vm, &path,
                      directory == AT_FDCWD ? vm->host->rmdir(vm->host, path.text)
                                            : unlinkat(directory, path.text, AT_REMOVEDIR));
@@ -56,6 +64,7 @@ static Value unlink_as(Vm *vm, const char *function, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, function, "path", 0);
     int directory = directory_descriptor(vm, arg[1].value);
 
+    audit(vm, "os.remove", ARGS(path.value, shown(directory)));
     return path_done(vm, &path,
                      directory == AT_FDCWD ? vm->host->unlink(vm->host, path.text) : unlinkat(directory, path.text, 0));
 }
@@ -75,6 +84,7 @@ static Value rename_as(Vm *vm, const char *function, const Arg *arg)
     Path from = path_parse(vm, arg[0].value, function, "src", 0), to = path_parse(vm, arg[1].value, function, "dst", 0);
     int from_directory = directory_descriptor(vm, arg[2].value), to_directory = directory_descriptor(vm, arg[3].value);
 
+    audit(vm, "os.rename", ARGS(from.value, to.value, shown(from_directory), shown(to_directory)));
     io_flush_path(vm, from.text);
     if (from_directory == AT_FDCWD && to_directory == AT_FDCWD)
         return paths_done(vm, &from, &to, vm->host->rename(vm->host, from.text, to.text));
@@ -97,6 +107,7 @@ static Value posix_link(Vm *vm, Value module, const Arg *arg)
     int from_directory = directory_descriptor(vm, arg[2].value), to_directory = directory_descriptor(vm, arg[3].value);
     bool follow = arg[4].flag && (from_directory != AT_FDCWD || to_directory != AT_FDCWD);
 
+    audit(vm, "os.link", ARGS(from.value, to.value, shown(from_directory), shown(to_directory)));
     return paths_done(vm, &from, &to,
                       linkat(from_directory, from.text, to_directory, to.text, follow ? AT_SYMLINK_FOLLOW : 0));
 }
@@ -105,7 +116,10 @@ static Value posix_symlink(Vm *vm, Value module, const Arg *arg)
 {
     Path from = path_parse(vm, arg[0].value, "symlink", "src", 0),
          to = path_parse(vm, arg[1].value, "symlink", "dst", 0);
-    return paths_done(vm, &from, &to, symlinkat(from.text, directory_descriptor(vm, arg[3].value), to.text));
+    int directory = directory_descriptor(vm, arg[3].value);
+
+    audit(vm, "os.symlink", ARGS(from.value, to.value, shown(directory)));
+    return paths_done(vm, &from, &to, symlinkat(from.text, directory, to.text));
 }
 
 static Value posix_readlink(Vm *vm, Value module, const Arg *arg)
@@ -140,6 +154,9 @@ static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
     int directory = directory_descriptor(vm, arg[2].value);
     mode_t mode = (mode_t)arg[1].index;
     int flags = follow_flag(arg[3].flag);
+
+    audit(vm, "os.chmod", ARGS(path.value, small_int(INT_ARG(1)), shown(directory)));
+
     int result = !path.text              ? fchmod(path_descriptor(vm, &path), mode)
                  : directory == AT_FDCWD ? vm->host->chmod(vm->host, path.text, mode, flags)
                                          : fchmodat(directory, path.text, mode, flags);
@@ -151,6 +168,7 @@ static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_fchmod(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.chmod", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1)), shown(AT_FDCWD)));
     return none_unless_failed(vm, fchmod(INT_ARG(0), (mode_t)arg[1].index));
 }
 
@@ -159,6 +177,8 @@ static Value change_owner(Vm *vm, Path path, const Arg *arg, int directory, bool
     uid_t user = id_parse(vm, arg[1].value, "uid");
     gid_t group = id_parse(vm, arg[2].value, "gid");
 
+    audit(vm, "os.chown",
+          ARGS(path.value ? path.value : small_int(path.fd), id_value(user), id_value(group), shown(directory)));
     return path_done(vm, &path,
                      path.text ? fchownat(directory, path.text, user, group, follow_flag(follow))
                                : fchown(path.fd, user, group));
@@ -202,6 +222,7 @@ static Value posix_utime(Vm *vm, Value module, const Arg *arg)
                             : "utime: 'ns' must be a tuple of two ints");
     for (size_t i = 0; given && i < 2; i++)
         times[i] = (seconds ? to_timespec : split_nanoseconds)(vm, as_tuple(given)->items[i]);
+    audit(vm, "os.utime", ARGS(path.value, arg[1].value, to_value_or_none(nanoseconds), shown(directory)));
     if (!path.text)
         return none_unless_failed(vm, futimens(path_descriptor(vm, &path), times));
     io_flush_path(vm, path.text);
@@ -217,6 +238,7 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "truncate", "path", PATH_OR_DESCRIPTOR);
     off_t size = to_int64(vm, arg[1].value);
 
+    audit(vm, "os.truncate", ARGS(path.value, arg[1].value));
     if (!path.text)
         return none_unless_failed(vm, vm->host->truncate(vm->host, path.fd, size));
 
@@ -230,11 +252,20 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
 static Value posix_chdir(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "chdir", "path", PATH_OR_DESCRIPTOR);
+
+    audit(vm, "os.chdir", ARGS(path.value));
     return path_done(vm, &path, path.text ? chdir(path.text) : fchdir(path.fd));
+}
+
+static Value posix_chroot(Vm *vm, Value module, const Arg *arg)
+{
+    Path path = path_parse(vm, arg[0].value, "chroot", "path", 0);
+    return path_done(vm, &path, chroot(path.text));
 }
 
 static Value posix_fchdir(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.chdir", ARGS(arg[0].value));
     return none_unless_failed(vm, fchdir(descriptor_of(vm, arg[0].value)));
 }
 
@@ -295,6 +326,7 @@ static const Method functions[] = {
     {"truncate(path, length)", posix_truncate, "Cut or extend a file to length bytes."},
     {"ftruncate(fd, length, /)", posix_truncate, "Cut or extend an open file to length bytes."},
     {"chdir(path)", posix_chdir, "Change the working directory."},
+    {"chroot(path)", posix_chroot, "Make a directory this process's root."},
     {"fchdir(fd)", posix_fchdir, "Make an open directory the working one."},
     {"getcwd()", posix_getcwd, "Return the working directory."},
     {"getcwdb()", posix_getcwdb, "Return the working directory as bytes."},

@@ -84,6 +84,13 @@ Value id_value(uint32_t id)
     return small_int(id == UINT32_MAX ? -1 : (int64_t)id);
 }
 
+Value int_unless_errno(Vm *vm, long result)
+{
+    if (result == -1 && errno)
+        raise_errno(vm);
+    return int_from_int64(vm, result);
+}
+
 char **text_array(Vm *vm, Value iterable)
 {
     Tuple *items = tuple_from_iterable(vm, iterable);
@@ -104,7 +111,9 @@ static const IntConstant constants[] = {
     C(F_LOCK), C(F_TLOCK), C(F_ULOCK), C(F_TEST), C(MFD_CLOEXEC), C(MFD_ALLOW_SEALING), C(ST_RDONLY), C(ST_NOSUID),
     C(WNOHANG), C(WUNTRACED), C(WCONTINUED), C(WEXITED), C(WNOWAIT), C(WSTOPPED), C(P_ALL), C(P_PID), C(P_PGID),
     C(CLD_EXITED), C(CLD_KILLED), C(CLD_DUMPED), C(CLD_TRAPPED), C(CLD_STOPPED), C(CLD_CONTINUED),
-    C(PRIO_PROCESS), C(PRIO_PGRP), C(PRIO_USER),
+    C(ST_APPEND), C(ST_MANDLOCK), C(ST_NOATIME), C(ST_NODEV), C(ST_NODIRATIME), C(ST_NOEXEC), C(ST_RELATIME),
+    C(ST_SYNCHRONOUS), C(ST_WRITE), C(POSIX_FADV_DONTNEED), C(POSIX_FADV_NOREUSE), C(POSIX_FADV_NORMAL),
+    C(POSIX_FADV_RANDOM), C(POSIX_FADV_SEQUENTIAL), C(POSIX_FADV_WILLNEED), C(P_PIDFD), C(RTLD_DEEPBIND),
     C(EX_OK), C(EX_USAGE), C(EX_DATAERR), C(EX_NOINPUT), C(EX_NOUSER), C(EX_NOHOST), C(EX_UNAVAILABLE), C(EX_SOFTWARE),
     C(EX_OSERR), C(EX_OSFILE), C(EX_CANTCREAT), C(EX_IOERR), C(EX_TEMPFAIL), C(EX_PROTOCOL), C(EX_NOPERM), C(EX_CONFIG),
     C(RTLD_LAZY), C(RTLD_NOW), C(RTLD_GLOBAL), C(RTLD_LOCAL), C(RTLD_NODELETE), C(RTLD_NOLOAD),
@@ -115,6 +124,7 @@ static const IntConstant constants[] = {
 /* os works out from these which functions take a descriptor, dir_fd or follow_symlinks. */
 static const char *const abilities[] = {
     "HAVE_FACCESSAT", "HAVE_FCHDIR", "HAVE_FCHMOD", "HAVE_FCHMODAT", "HAVE_FCHOWN", "HAVE_FCHOWNAT", "HAVE_FEXECVE",
+    "HAVE_FPATHCONF",
     "HAVE_FDOPENDIR", "HAVE_FSTATAT", "HAVE_FSTATVFS", "HAVE_FTRUNCATE", "HAVE_FUTIMENS", "HAVE_LINKAT", "HAVE_LCHOWN",
     "HAVE_LSTAT", "HAVE_MKDIRAT", "HAVE_MKFIFOAT", "HAVE_MKNODAT", "HAVE_OPENAT", "HAVE_READLINKAT", "HAVE_RENAMEAT",
     "HAVE_SYMLINKAT", "HAVE_UNLINKAT", "HAVE_UTIMENSAT",
@@ -136,6 +146,11 @@ static void posix_populate(Vm *vm, Module *module)
     posix_add_descriptors(vm, module);
     posix_add_processes(vm, module);
     posix_add_environment(vm, module);
+    posix_add_terminals(vm, module);
+    posix_add_spawn(vm, module);
+    posix_add_scheduling(vm, module);
+    if (!is_sandboxed(vm)) /* shutil copies extended attributes if these functions exist */
+        posix_add_linux(vm, module);
 }
 
 const ModuleSpec posix_module = {

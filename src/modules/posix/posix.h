@@ -7,6 +7,9 @@
 #include "object/gate.h"
 #include "object/object.h"
 #include "object/struct_sequence.h"
+#include "runtime/sys.h"
+
+#include <sched.h>
 
 /* An argument that names a file. */
 typedef struct Path {
@@ -49,6 +52,19 @@ Value stat_result_new(Vm *vm, const struct stat *status);
 /* As stat, lstat or fstatat. It sees what Krait's own buffers hold for the file. */
 int path_status(Vm *vm, int directory, const char *path, bool follow, struct stat *status);
 
+/* What exec and spawn pass on. The three messages are for a wrong type, an empty list and an empty first item. */
+char **program_arguments(Vm *vm, Value arguments, const char *not_a_list, const char *empty, const char *unnamed);
+char **program_environment(Vm *vm, Value mapping);
+
+/* From an os.sched_param. */
+struct sched_param scheduling_parameters(Vm *vm, Value parameters);
+
+/* For calls that may give -1 and mean it. errno was zero before. */
+Value int_unless_errno(Vm *vm, long result);
+
+/* os.fork: process_fork that raises if it fails, and warns if there are threads. */
+pid_t process_fork_or_raise(Vm *vm);
+
 /* fork, with the handlers of register_at_fork. Gives -1 and sets errno if it fails. */
 pid_t process_fork(Vm *vm);
 
@@ -61,6 +77,10 @@ void posix_add_directories(Vm *vm, Module *module);
 void posix_add_descriptors(Vm *vm, Module *module);
 void posix_add_processes(Vm *vm, Module *module);
 void posix_add_environment(Vm *vm, Module *module);
+void posix_add_terminals(Vm *vm, Module *module);
+void posix_add_spawn(Vm *vm, Module *module);
+void posix_add_scheduling(Vm *vm, Module *module);
+void posix_add_linux(Vm *vm, Module *module);
 
 static inline void module_add_record(Vm *vm, Module *module, const StructSequenceSpec *spec)
 {

@@ -76,19 +76,25 @@ static void warn_of_threads(Vm *vm, void *unused)
          "This process (pid=%d) is multi-threaded, use of fork() may lead to deadlocks in the child.", getpid());
 }
 
-static Value posix_fork(Vm *vm, Value module, const Arg *arg)
+pid_t process_fork_or_raise(Vm *vm)
 {
-    ssize_t child = check_result(vm, process_fork(vm));
+    pid_t child = (pid_t)check_result(vm, process_fork(vm));
 
     /* Even if warnings are errors, the caller must learn of its child. */
     if (child && vm->threads->next)
         protect(vm, warn_of_threads, NULL);
-    return small_int(child);
+    return child;
+}
+
+static Value posix_fork(Vm *vm, Value module, const Arg *arg)
+{
+    audit(vm, "os.fork", NO_ARGS);
+    return small_int(process_fork_or_raise(vm));
 }
 
 /* ---- Other programs ---- */
 
-static char **program_arguments(Vm *vm, Value arguments, const char *not_a_list, const char *empty, const char *unnamed)
+char **program_arguments(Vm *vm, Value arguments, const char *not_a_list, const char *empty, const char *unnamed)
 {
     if (!is_list(arguments) && !is_tuple(arguments))
         raise_error(vm, EXC_TypeError, "%s", not_a_list);
@@ -98,7 +104,7 @@ static char **program_arguments(Vm *vm, Value arguments, const char *not_a_list,
     return array;
 }
 
-static char **program_environment(Vm *vm, Value mapping)
+char **program_environment(Vm *vm, Value mapping)
 {
     Tuple *names = tuple_from_iterable(vm, call_method(vm, mapping, NAME("keys"), NO_ARGS));
     char **array = heap_scratch(vm, (names->len + 1) * sizeof *array);
@@ -122,6 +128,7 @@ static Value posix_execv(Vm *vm, Value module, const Arg *arg)
         program_arguments(vm, arg[1].value, "execv() arg 2 must be a tuple or list", "execv() arg 2 must not be empty",
                           "execv() arg 2 first element cannot be empty");
 
+    audit(vm, "os.exec", ARGS(path.value, arg[1].value, NONE));
     io_flush_all(vm);
     return none_unless_failed(vm, execv(path.text, arguments));
 }
@@ -134,6 +141,7 @@ static Value posix_execve(Vm *vm, Value module, const Arg *arg)
                           "execve: argv first element cannot be empty");
     char **environment = program_environment(vm, arg[2].value);
 
+    audit(vm, "os.exec", ARGS(path.value, arg[1].value, arg[2].value));
     io_flush_all(vm);
     path_check(vm, &path,
                path.text ? execve(path.text, arguments, environment) : fexecve(path.fd, arguments, environment));
@@ -149,6 +157,7 @@ static Value posix_system(Vm *vm, Value module, const Arg *arg)
 {
     const char *command = path_bytes(vm, path_from_value(vm, arg[0].value));
 
+    audit(vm, "os.system", ARGS(to_value(bytes_new(vm, command, strlen(command)))));
     io_flush_all(vm);
     return small_int(blocking_call_once(vm, call_system, &(Operands){.path = command}));
 }
@@ -165,6 +174,7 @@ static Value posix_abort(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_kill(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.kill", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1))));
     check_result(vm, kill(INT_ARG(0), INT_ARG(1)));
     vm_poll(vm); /* The signal may be for this very process. */
     return NONE;
@@ -172,6 +182,7 @@ static Value posix_kill(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_killpg(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "os.killpg", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1))));
     return none_unless_failed(vm, killpg(INT_ARG(0), INT_ARG(1)));
 }
 

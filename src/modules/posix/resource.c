@@ -45,22 +45,49 @@ static unsigned resource_number(Vm *vm, int number)
     return (unsigned)number;
 }
 
+static Value limit_value(Vm *vm, struct rlimit limit)
+{
+    return TUPLE(vm, int_from_int64(vm, (int64_t)limit.rlim_cur), int_from_int64(vm, (int64_t)limit.rlim_max));
+}
+
+static struct rlimit limit_parse(Vm *vm, Value limits)
+{
+    Tuple *pair = tuple_from_iterable(vm, limits);
+
+    if (pair->len != 2)
+        raise_error(vm, EXC_ValueError, "expected a tuple of 2 integers");
+    return (struct rlimit){(rlim_t)to_int64(vm, pair->items[0]), (rlim_t)to_int64(vm, pair->items[1])};
+}
+
+static Value resource_prlimit(Vm *vm, Value module, const Arg *arg)
+{
+    unsigned resource = resource_number(vm, INT_ARG(1));
+    struct rlimit limit = arg[2].value == NONE ? (struct rlimit){0} : limit_parse(vm, arg[2].value), old;
+
+    audit(vm, "resource.prlimit", ARGS(small_int(INT_ARG(0)), small_int(resource), arg[2].value));
+
+    int result = prlimit(INT_ARG(0), resource, arg[2].value == NONE ? NULL : &limit, &old);
+    if (result < 0 && errno == EINVAL)
+        raise_error(vm, EXC_ValueError, "current limit exceeds maximum limit");
+    check_result(vm, result);
+    return limit_value(vm, old);
+}
+
 static Value resource_getrlimit(Vm *vm, Value module, const Arg *arg)
 {
     struct rlimit limit;
 
     check_result(vm, getrlimit(resource_number(vm, INT_ARG(0)), &limit));
-    return TUPLE(vm, int_from_int64(vm, (int64_t)limit.rlim_cur), int_from_int64(vm, (int64_t)limit.rlim_max));
+    return limit_value(vm, limit);
 }
 
 static Value resource_setrlimit(Vm *vm, Value module, const Arg *arg)
 {
     unsigned resource = resource_number(vm, INT_ARG(0));
-    Tuple *pair = tuple_from_iterable(vm, arg[1].value);
+    struct rlimit limit = limit_parse(vm, arg[1].value);
 
-    if (pair->len != 2)
-        raise_error(vm, EXC_ValueError, "expected a tuple of 2 integers");
-    struct rlimit limit = {(rlim_t)to_int64(vm, pair->items[0]), (rlim_t)to_int64(vm, pair->items[1])};
+    audit(vm, "resource.setrlimit", ARGS(small_int(resource), arg[1].value));
+
     int result = setrlimit(resource, &limit);
     if (result < 0 && (errno == EINVAL || errno == EPERM))
         raise_error(vm, EXC_ValueError,
@@ -77,6 +104,8 @@ static const Method functions[] = {
     {"getrusage(who: int, /)", resource_getrusage, "Return what this process, this thread or the children have used."},
     {"getrlimit(resource: int, /)", resource_getrlimit, "Return the soft and hard limits on a resource."},
     {"setrlimit(resource: int, limits, /)", resource_setrlimit, "Set the soft and hard limits on a resource."},
+    {"prlimit(pid: int, resource: int, limits = None, /)", resource_prlimit,
+     "Return a process's limits on a resource, and set them if new ones are given."},
     {"getpagesize()", resource_getpagesize, "Return the size of a page of memory."},
     {0},
 };
@@ -86,8 +115,8 @@ static const Method functions[] = {
 static const IntConstant constants[] = {
     C(RLIMIT_AS), C(RLIMIT_CORE), C(RLIMIT_CPU), C(RLIMIT_DATA), C(RLIMIT_FSIZE), C(RLIMIT_MEMLOCK), C(RLIMIT_MSGQUEUE),
     C(RLIMIT_NICE), C(RLIMIT_NOFILE), C(RLIMIT_NPROC), C(RLIMIT_RSS), C(RLIMIT_RTPRIO), C(RLIMIT_RTTIME),
-    C(RLIMIT_SIGPENDING), C(RLIMIT_STACK), C(RUSAGE_SELF), C(RUSAGE_CHILDREN), C(RUSAGE_THREAD), {"RLIM_INFINITY", -1},
-    {0},
+    C(RLIMIT_SIGPENDING), C(RLIMIT_STACK), C(RLIMIT_OFILE), C(RUSAGE_SELF), C(RUSAGE_CHILDREN), C(RUSAGE_THREAD),
+    {"RLIM_INFINITY", -1}, {0},
 };
 #undef C
 // clang-format on

@@ -127,8 +127,59 @@ static Address parse_internet(Vm *vm, int family, Tuple *tuple, const char *call
     return address;
 }
 
+static Tuple *address_tuple(Vm *vm, Value value, size_t fewest, size_t most, const char *form)
+{
+    if (!is_tuple(value) || as_tuple(value)->len < fewest || as_tuple(value)->len > most)
+        raise_error(vm, EXC_TypeError, "%s", form);
+    return as_tuple(value);
+}
+
+static Address parse_netlink(Vm *vm, Value value, const char *caller)
+{
+    Tuple *tuple = address_tuple(vm, value, 2, 2, "AF_NETLINK address must be a pair (pid, groups)");
+
+    return (Address){sizeof(struct sockaddr_nl),
+                     .netlink = {AF_NETLINK, .nl_pid = bounded_item(vm, tuple, 0, UINT32_MAX, caller, "pid"),
+                                 .nl_groups = bounded_item(vm, tuple, 1, UINT32_MAX, caller, "groups")}};
+}
+
+static Address parse_packet(Vm *vm, Value value, const char *caller)
+{
+    Tuple *tuple = address_tuple(vm, value, 2, 5, "AF_PACKET address must be a tuple of two to five elements");
+    Span hardware = tuple->len == 5 ? buffer_span(vm, tuple->items[4]) : (Span){"", 0};
+    struct sockaddr_ll packet = {
+        AF_PACKET,
+        .sll_protocol = htons((uint16_t)bounded_item(vm, tuple, 1, UINT16_MAX, caller, "proto")),
+        .sll_pkttype = (uint8_t)bounded_item(vm, tuple, 2, UINT8_MAX, caller, "pkttype"),
+        .sll_hatype = (uint16_t)bounded_item(vm, tuple, 3, UINT16_MAX, caller, "hatype"),
+        .sll_ifindex = (int)if_nametoindex(host_name(vm, tuple->items[0])),
+        .sll_halen = (uint8_t)hardware.size,
+    };
+
+    if (!packet.sll_ifindex)
+        raise_errno(vm);
+    if (hardware.size > sizeof packet.sll_addr)
+        raise_error(vm, EXC_ValueError, "Hardware address must be 8 bytes or less");
+    memcpy(packet.sll_addr, hardware.data, hardware.size);
+    return (Address){sizeof packet, .packet = packet};
+}
+
+static Value packet_value(Vm *vm, const struct sockaddr_ll *packet)
+{
+    char name[IF_NAMESIZE] = "";
+
+    if_indextoname((unsigned)packet->sll_ifindex, name);
+    return TUPLE(vm, os_text(vm, name), small_int(ntohs(packet->sll_protocol)), small_int(packet->sll_pkttype),
+                 small_int(packet->sll_hatype),
+                 to_value(bytes_new(vm, packet->sll_addr, MIN(packet->sll_halen, sizeof packet->sll_addr))));
+}
+
 Address address_parse(Vm *vm, int family, Value value, const char *caller)
 {
+    if (family == AF_NETLINK)
+        return parse_netlink(vm, value, caller);
+    if (family == AF_PACKET)
+        return parse_packet(vm, value, caller);
     if (family == AF_UNIX)
         return parse_local(vm, value);
     if (family != AF_INET && family != AF_INET6)
@@ -162,6 +213,10 @@ Value address_value(Vm *vm, const struct sockaddr *raw, socklen_t size)
     case AF_INET6:
         return TUPLE(vm, numeric_host(vm, AF_INET6, &address.ipv6.sin6_addr), small_int(ntohs(address.ipv6.sin6_port)),
                      small_int(ntohl(address.ipv6.sin6_flowinfo)), small_int(address.ipv6.sin6_scope_id));
+    case AF_NETLINK:
+        return TUPLE(vm, small_int(address.netlink.nl_pid), small_int(address.netlink.nl_groups));
+    case AF_PACKET:
+        return packet_value(vm, &address.packet);
     case AF_UNIX: {
         const char *path = address.local.sun_path;
         size_t length = size - offsetof(struct sockaddr_un, sun_path);
@@ -194,6 +249,8 @@ static Value socket_getaddrinfo(Vm *vm, Value module, const Arg *arg)
                   .ai_protocol = (int)arg[4].index,
                   .ai_flags = (int)arg[5].index},
     };
+    audit(vm, "socket.getaddrinfo",
+          ARGS(host, arg[1].value, small_int(arg[2].index), small_int(arg[3].index), small_int(arg[4].index)));
     look_up(vm, &lookup);
     for (const struct addrinfo *found = lookup.results; found; found = found->ai_next)
         list_append(vm, list,
@@ -219,6 +276,7 @@ static void run_reverse_lookup(void *data)
 
 static Value socket_getnameinfo(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "socket.getnameinfo", ARGS(arg[0].value));
     if (arg[0].tuple->len < 2 || arg[0].tuple->len > 4)
         raise_error(vm, EXC_TypeError, "getnameinfo(): illegal sockaddr argument");
     ReverseLookup lookup = {parse_internet(vm, AF_UNSPEC, arg[0].tuple, "getnameinfo", AI_NUMERICHOST),
@@ -238,6 +296,8 @@ static Value host_of(Vm *vm, const struct sockaddr *address, socklen_t size)
 
 static Value socket_gethostbyname(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "socket.gethostbyname", ARGS(arg[0].value));
+
     Address address = resolve(vm, host_name(vm, arg[0].value), AF_INET, 0);
     return host_of(vm, &address.any, address.size);
 }
@@ -247,6 +307,8 @@ static Value socket_gethostbyname_ex(Vm *vm, Value module, const Arg *arg)
     Lookup lookup = {.host = host_name(vm, arg[0].value),
                      .hints = {.ai_family = AF_INET, .ai_socktype = SOCK_DGRAM, .ai_flags = AI_CANONNAME}};
     List *aliases = list_new(vm, 0), *addresses = list_new(vm, 0);
+
+    audit(vm, "socket.gethostbyname", ARGS(arg[0].value));
 
     look_up(vm, &lookup);
     Value name = os_text(vm, lookup.results->ai_canonname);
@@ -260,6 +322,8 @@ static Value socket_gethostbyname_ex(Vm *vm, Value module, const Arg *arg)
 
 static Value socket_gethostbyaddr(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "socket.gethostbyaddr", ARGS(arg[0].value));
+
     ReverseLookup lookup = {resolve(vm, host_name(vm, arg[0].value), AF_UNSPEC, 0), NI_NAMEREQD};
 
     vm_blocking(vm, run_reverse_lookup, &lookup);
@@ -275,6 +339,7 @@ static Value socket_gethostname(Vm *vm, Value module, const Arg *arg)
 {
     char name[NI_MAXHOST] = {0};
 
+    audit(vm, "socket.gethostname", NO_ARGS);
     check_result(vm, gethostname(name, sizeof name - 1));
     return os_text(vm, name);
 }
@@ -366,9 +431,35 @@ static Value socket_if_indextoname(Vm *vm, Value module, const Arg *arg)
 {
     char name[IF_NAMESIZE];
 
+    if (arg[0].index != (unsigned)arg[0].index)
+        raise_error(vm, EXC_OverflowError, "index is out of range");
     if (!if_indextoname((unsigned)arg[0].index, name))
         raise_errno(vm);
     return os_text(vm, name);
+}
+
+typedef struct Interfaces {
+    Cleanup cleanup;
+    struct if_nameindex *all;
+} Interfaces;
+
+static void free_interfaces(Vm *vm, Cleanup *cleanup)
+{
+    if_freenameindex(((Interfaces *)cleanup)->all);
+}
+
+static Value socket_if_nameindex(Vm *vm, Value module, const Arg *arg)
+{
+    List *list = list_new(vm, 0);
+    Interfaces interfaces = {.all = if_nameindex()};
+
+    if (!interfaces.all)
+        raise_errno(vm);
+    cleanup_push(vm, &interfaces.cleanup, free_interfaces);
+    for (const struct if_nameindex *each = interfaces.all; each->if_index; each++)
+        list_append(vm, list, TUPLE(vm, small_int(each->if_index), os_text(vm, each->if_name)));
+    cleanup_run(vm, &interfaces.cleanup);
+    return to_value(list);
 }
 
 static const Method functions[] = {
@@ -390,7 +481,8 @@ static const Method functions[] = {
     {"inet_pton(af: int, ip: text, /)", socket_inet_pton, "Pack an IPv4 or IPv6 address into bytes."},
     {"inet_ntop(af: int, packed_ip: buffer, /)", socket_inet_ntop, "Write bytes as an IPv4 or IPv6 address."},
     {"if_nametoindex(name, /)", socket_if_nametoindex, "Return a network interface's number."},
-    {"if_indextoname(index: int, /)", socket_if_indextoname, "Return a network interface's name."},
+    {"if_nameindex()", socket_if_nameindex, "Return the number and the name of each network interface."},
+    {"if_indextoname(index: index, /)", socket_if_indextoname, "Return a network interface's name."},
     {0},
 };
 

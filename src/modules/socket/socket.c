@@ -58,6 +58,7 @@ static Value socket_init(Vm *vm, Value self, const Arg *arg)
 {
     int family = (int)arg[0].index, type = (int)arg[1].index, protocol = (int)arg[2].index, fd;
 
+    audit(vm, "socket.__new__", ARGS(self, small_int(family), small_int(type), small_int(protocol)));
     if (arg[3].value == NONE) {
         family = family == -1 ? AF_INET : family;
         type = type == -1 ? SOCK_STREAM : type;
@@ -107,6 +108,7 @@ static Value socket_bind(Vm *vm, Value self, const Arg *arg)
 {
     Address address = address_parse(vm, as_socket(self)->family, arg[0].value, "bind");
 
+    audit(vm, "socket.bind", ARGS(self, arg[0].value));
     check_result(vm, bind(as_socket(self)->fd, &address.any, address.size));
     return NONE;
 }
@@ -146,6 +148,9 @@ enum { TIMED_OUT = -1 };
 static int connect_to(Vm *vm, Socket *sock, Value target, const char *caller)
 {
     Address address = address_parse(vm, sock->family, target, caller);
+
+    audit(vm, "socket.connect", ARGS(to_value(sock), target));
+
     int error = blocking_call_once(vm, call_connect, &(Operands){.fd = sock->fd, .data = &address}) < 0 ? errno : 0;
 
     if (error == EINTR)
@@ -254,7 +259,10 @@ static Value socket_send(Vm *vm, Value self, const Arg *arg)
 static Value socket_sendto(Vm *vm, Value self, const Arg *arg)
 {
     int flags = arg[2].value ? to_c_int(vm, arg[1].value) : 0;
-    Address to = address_parse(vm, as_socket(self)->family, arg[2].value ? arg[2].value : arg[1].value, "sendto");
+    Value target = arg[2].value ? arg[2].value : arg[1].value;
+    Address to = address_parse(vm, as_socket(self)->family, target, "sendto");
+
+    audit(vm, "socket.sendto", ARGS(self, target));
 
     return send_span(vm, as_socket(self), arg[0].span, flags, &to);
 }
@@ -299,6 +307,7 @@ static Value socket_sendmsg(Vm *vm, Value self, const Arg *arg)
     Address to = arg[3].value == NONE ? (Address){0} : address_parse(vm, sock->family, arg[3].value, "sendmsg");
     struct msghdr message = {to.size ? &to.any : NULL, to.size};
 
+    audit(vm, "socket.sendmsg", ARGS(self, arg[3].value));
     message.msg_iov = buffer_pieces(vm, arg[0].value, false, &message.msg_iovlen);
     add_control_messages(vm, &message, arg[1].value);
     return int_from_uint64(vm, send_message(vm, sock, &message, arg[2].index, deadline_after(sock->timeout)));

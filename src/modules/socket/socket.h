@@ -1,11 +1,14 @@
-/* What the files of _socket share. It speaks IPv4, IPv6 and Unix addresses. */
+/* What the files of _socket share. It speaks IPv4, IPv6, Unix, netlink and packet addresses. */
 #pragma once
 
 #include "modules/system.h"
 #include "object/bytes.h"
 #include "object/object.h"
+#include "runtime/sys.h"
 
+#include <linux/netlink.h>
 #include <netinet/in.h>
+#include <netpacket/packet.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -16,6 +19,8 @@ typedef struct Address {
         struct sockaddr_in ipv4;
         struct sockaddr_in6 ipv6;
         struct sockaddr_un local;
+        struct sockaddr_nl netlink;
+        struct sockaddr_ll packet;
         struct sockaddr_storage storage;
     };
 } Address;
