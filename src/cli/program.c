@@ -8,6 +8,7 @@
 
 #include "bytecode/marshal.h"
 #include "cli/confine.h"
+#include "cli/python2_hint.h"
 #include "compiler/compiler.h"
 #include "interp/frame.h"
 #include "object/codec.h"
@@ -18,6 +19,8 @@
 typedef struct Run {
     const Options *options;
     Value error; /* what the program didn't catch */
+    Span source; /* of the program, while it is being compiled */
+    Str *source_name;
     int status;
     bool wants_prompt;
 } Run;
@@ -54,21 +57,31 @@ static Code *compile_program(Vm *vm, Span source, Str *filename, bool is_text)
     return compile_source(vm, source.data, source.size, &options);
 }
 
+static void run_source(Vm *vm, Run *run, Span source, Str *filename, bool is_text)
+{
+    run->source = source;
+    run->source_name = filename;
+
+    Code *code = compile_program(vm, source, filename, is_text);
+    run->source_name = NULL;
+    run_as_main(vm, code);
+}
+
 static void run_module(Vm *vm, Str *name, bool sets_argv)
 {
     CALL(vm, import_attribute(vm, "runpy", "_run_module_as_main"), to_value(name), bool_value(sets_argv));
 }
 
-static void run_command(Vm *vm, const Run *run)
+static void run_command(Vm *vm, Run *run)
 {
     Str *command = str_concat(vm, target(vm, run), NAME("\n"));
 
     if (!str_is_ascii(command))
         str_encode(vm, command, NULL, NULL); /* refuses bytes that are not UTF-8 */
-    run_as_main(vm, compile_program(vm, (Span){(char *)command->data, command->size}, NAME("<string>"), true));
+    run_source(vm, run, (Span){(char *)command->data, command->size}, NAME("<string>"), true);
 }
 
-static void run_standard_input(Vm *vm)
+static void run_standard_input(Vm *vm, Run *run)
 {
     Span source;
 
@@ -79,7 +92,7 @@ static void run_standard_input(Vm *vm)
     }
     dict_set_str(vm, main_globals(vm), NAME("__file__"), to_value(NAME("<stdin>")));
     dict_set_str(vm, main_globals(vm), NAME("__cached__"), NONE);
-    run_as_main(vm, compile_program(vm, source, NAME("<stdin>"), false));
+    run_source(vm, run, source, NAME("<stdin>"), false);
 }
 
 /* ---- Files ---- */
@@ -188,7 +201,7 @@ static void run_file(Vm *vm, Run *run)
     /* The newline stays, so that lines keep their numbers. */
     while (run->options->skips_first_line && contents.size && *contents.data != '\n')
         contents = (Span){contents.data + 1, contents.size - 1};
-    run_as_main(vm, compile_program(vm, contents, path, false));
+    run_source(vm, run, contents, path, false);
 }
 
 typedef struct Examined {
@@ -259,7 +272,7 @@ static void run_program(Vm *vm, void *data)
     else if (input_is_interactive(vm))
         run->wants_prompt = true;
     else
-        run_standard_input(vm);
+        run_standard_input(vm, run);
 }
 
 static void run_prompt(Vm *vm, void *data)
@@ -293,6 +306,13 @@ static void take_exit_status(Vm *vm, void *data)
         report_text(vm, str_format(vm, "%S\n", code));
 }
 
+static void add_hint(Vm *vm, void *data)
+{
+    const Run *run = data;
+
+    hint_at_python2(vm, run->error, run->source, run->source_name);
+}
+
 static void handle_error(Vm *vm, void *data)
 {
     Run *run = data;
@@ -301,7 +321,10 @@ static void handle_error(Vm *vm, void *data)
     if (!exception_is(vm, run->error, EXC_SystemExit) || run->wants_prompt) {
         if (run->options->program == PROGRAM_COMMAND && !vm->dialect)
             protect(vm, register_command, run);
-        run->error = report_uncaught(vm, run->error);
+
+        Value exit_request = report_uncaught(vm, run->error);
+        protect(vm, add_hint, run);
+        run->error = exit_request;
     }
     if (run->error)
         take_exit_status(vm, run);

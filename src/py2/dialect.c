@@ -3,6 +3,7 @@
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
 #include "py2/code.h"
+#include "py2/compiler/compiler.h"
 #include "py2/exceptions.h"
 #include "py2/file.h"
 #include "py2/import.h"
@@ -140,6 +141,7 @@ const Dialect python2_dialect = {
     .refuse_call = python2_refuse_call,
 
     .operations = &operations,
+    .compile = python2_compile,
     .start = start,
     .import = python2_import_for_core,
     .warn = python2_warn,

@@ -46,6 +46,7 @@ void write_bytecode_cache(Vm *vm, Str *path, const Bytes *contents, Str *source_
 
 /* False, with errno, if it can't be read. */
 bool read_file(Vm *vm, Str *path, Span *contents);
+bool read_regular_file(Vm *vm, Str *path, Span *contents); /* never waits on a pipe or a device */
 bool read_descriptor(Vm *vm, int fd, Span *contents);
 
 Str *path_parent(Vm *vm, Str *path);

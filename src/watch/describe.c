@@ -203,11 +203,12 @@ static void add_function(Vm *vm, Builder *out, const Function *function, int dep
 
 static void add_method(Vm *vm, Builder *out, const BoundMethod *method, int depth)
 {
+    bool is_bound = method->self != NONE;
+
+    builder_add_text(vm, out, is_bound ? "<method" : "<unbound method");
     if (is_function(method->function))
-        builder_add_format(vm, out, "<method %U", as_function(method->function)->code->name);
-    else
-        builder_add_text(vm, out, "<method");
-    add_items(vm, out, " of ", &method->self, 1, ">", depth);
+        builder_add_format(vm, out, " %U", as_function(method->function)->code->name);
+    add_items(vm, out, is_bound ? " of " : "", &method->self, is_bound, ">", depth);
 }
 
 static void add_native(Vm *vm, Builder *out, const Native *native)
@@ -215,6 +216,8 @@ static void add_native(Vm *vm, Builder *out, const Native *native)
     const char *signature = native->method->signature;
     const char *name = *signature == '@' ? strchr(signature, ' ') + 1 : signature;
 
+    if (vm->dialect && strcmp(name, "__next__()") == 0)
+        name = "next";
     builder_add_text(vm, out, "<built-in ");
     if (native->owner)
         builder_add_format(vm, out, "%U.", native->owner->name);

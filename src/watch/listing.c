@@ -22,7 +22,7 @@ Listing *listing_new(Vm *vm, Code *code, int number)
     LocationCursor lines = {.line = code->first_line};
     bool has_line = true;
 
-    *listing = (Listing){code, number};
+    *listing = (Listing){code, number, .blocks = code->version->family == FAMILY_311 ? NULL : code_blocks(vm, code)};
     for (BytecodeInstruction at = {0}; bytecode_next(code->version, code->bytecode->data, code->bytecode->size, &at);) {
         while (has_line && lines.end <= at.offset)
             has_line = code_next_location(code, &lines);

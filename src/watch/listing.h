@@ -4,6 +4,7 @@
 #include "bytecode/tables.h"
 #include "bytecode/version.h"
 #include "interp/frame.h"
+#include "lower/blocks/blocks.h"
 
 typedef struct Listed {
     BytecodeInstruction instruction;
@@ -15,6 +16,7 @@ typedef struct Listing {
     Code *code;
     int number;
     VECTOR(Listed) instructions;
+    const Block *const *blocks; /* by offset; NULL from 3.11 on */
 } Listing;
 
 Listing *listing_new(Vm *vm, Code *code, int number);
@@ -43,4 +45,4 @@ typedef struct Stacks {
 Stacks frame_stacks(Vm *vm, const Frame *frame, const Listing *listing, const Listed *listed);
 
 /* The offset that an exception raised now would send the frame to, or NO_OFFSET. */
-int frame_handler_offset(const Frame *frame);
+int frame_handler_offset(const Frame *frame, const Listing *listing);

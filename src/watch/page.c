@@ -34,11 +34,9 @@ typedef struct Reading {
 static void read_source(Vm *vm, void *data)
 {
     Reading *reading = data;
-    struct stat status;
     Span contents;
 
-    if (vm->host->stat(vm->host, str_to_os(vm, reading->path), &status) != 0 || !S_ISREG(status.st_mode) ||
-        !read_file(vm, reading->path, &contents))
+    if (!read_regular_file(vm, reading->path, &contents))
         return;
 
     Source source = source_from_bytes(vm, reading->path, contents.data, contents.size);

@@ -25,7 +25,8 @@ typedef struct KnownCode {
 typedef struct KnownFrame {
     const KnownCode *code;
     Activity activity;
-    Shown *shown; /* or NULL */
+    Shown *shown;    /* or NULL */
+    bool is_raising; /* and has run no instruction since. A handler that lowering added may raise again. */
 } KnownFrame;
 
 typedef struct Parked {
@@ -299,7 +300,7 @@ static void write_instruction(Vm *vm, Recorder *recorder, const Frame *frame, Sh
     write_event(vm, recorder,
                 &(Event){EVENT_INSTRUCTION, shown, .instruction = listed,
                          .stacks = frame_stacks(vm, frame, shown->listing, listed),
-                         .handler = frame_handler_offset(frame)});
+                         .handler = frame_handler_offset(frame, shown->listing)});
 }
 
 static void step(Vm *vm, Recorder *recorder, const Frame *frame, KnownFrame *known)
@@ -313,8 +314,10 @@ static void step(Vm *vm, Recorder *recorder, const Frame *frame, KnownFrame *kno
     Shown *shown = known->shown;
     const Listed *listed =
         shown && flags & TRACE_STARTS_INSTRUCTION ? listing_find(shown->listing, point->offset) : NULL;
-    if (listed)
+    if (listed) {
+        known->is_raising = false;
         write_instruction(vm, recorder, frame, shown, listed);
+    }
     if (!(flags & TRACE_LEAVES))
         return;
 
@@ -348,26 +351,33 @@ static void move_to_generator(Vm *vm, Recorder *recorder, KnownFrame *known, Val
     write_event(vm, recorder, &(Event){EVENT_CREATE, shown, .value = describe(vm, generator)});
 }
 
+static void follow_exception(Vm *vm, Recorder *recorder, const Frame *frame, KnownFrame *known, EventKind kind,
+                             Value exception)
+{
+    if (known->shown && !(kind == EVENT_RAISE && known->is_raising))
+        write_event(vm, recorder,
+                    &(Event){kind, known->shown, .exception = describe(vm, exception),
+                             .handler = frame_handler_offset(frame, known->shown->listing)});
+    known->is_raising = true;
+    if (kind == EVENT_UNWIND)
+        known->activity = ACTIVITY_NONE;
+}
+
 static void observe(Vm *vm, Observation observation, Value value)
 {
     Recorder *recorder = the_recorder(vm);
     const Frame *frame = vm->run.frame;
     KnownFrame *known = known_frame(vm, recorder, frame);
 
-    if (observation == OBSERVED_STEP) {
+    /* An exception may be thrown in, and before 3.11 a generator is made, before any instruction runs. */
+    if (observation != OBSERVED_STEP && known->activity != ACTIVITY_RUNNING)
+        enter(vm, recorder, frame, known, EMPTY, value);
+    if (observation == OBSERVED_STEP)
         step(vm, recorder, frame, known);
-    } else if (observation == OBSERVED_GENERATOR) {
+    else if (observation == OBSERVED_GENERATOR)
         move_to_generator(vm, recorder, known, value);
-    } else {
-        if (known->activity != ACTIVITY_RUNNING)
-            enter(vm, recorder, frame, known, EMPTY, value);
-        if (observation == OBSERVED_UNWIND)
-            known->activity = ACTIVITY_NONE;
-        if (known->shown)
-            write_event(vm, recorder,
-                        &(Event){observation == OBSERVED_RAISE ? EVENT_RAISE : EVENT_UNWIND, known->shown,
-                                 .exception = describe(vm, value), .handler = frame_handler_offset(frame)});
-    }
+    else
+        follow_exception(vm, recorder, frame, known, observation == OBSERVED_RAISE ? EVENT_RAISE : EVENT_UNWIND, value);
     if (recorder->is_cut || recorder->sink->is_closed)
         tracing_set_observer(vm, NULL);
 }

@@ -19,6 +19,10 @@ void sink_write(Sink *sink, const char *data, size_t size)
 {
     if (getpid() != sink->process)
         sink->is_closed = true;
+    if (sink->is_mid_line) {
+        sink->is_mid_line = false;
+        sink_write(sink, "\n", 1);
+    }
     while (size && !sink->is_closed) {
         ssize_t written = write(sink->fd, data, size);
 
@@ -78,6 +82,25 @@ static ssize_t write_and_copy(const Host *host, int fd, const void *buffer, size
     return written;
 }
 
+static bool is_same_file(int one, int other)
+{
+    struct stat first, second;
+
+    return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* An event starts a line of its own, even amid the program's output. */
+static ssize_t write_and_note_end(const Host *host, int fd, const void *buffer, size_t size)
+{
+    Sink *sink = (Sink *)host;
+    ssize_t written = sink->inner->write(sink->inner, fd, buffer, size);
+
+    if (written > 0 && is_same_file(fd, sink->fd))
+        sink->is_mid_line = ((const char *)buffer)[written - 1] != '\n';
+    return written;
+}
+
 bool watch_prepare(Sink *sink, const WatchOptions *options, Config *config)
 {
     int fd = options->path ? open(options->path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)
@@ -92,10 +115,8 @@ bool watch_prepare(Sink *sink, const WatchOptions *options, Config *config)
 
     /* Output must take its place among the events. */
     config->unbuffered |= !options->path || options->format == WATCH_PAGE;
-    if (options->format == WATCH_PAGE) {
-        sink->host.write = write_and_copy;
-        config->host = &sink->host;
-    }
+    sink->host.write = options->format == WATCH_PAGE ? write_and_copy : write_and_note_end;
+    config->host = &sink->host;
     return true;
 }
 

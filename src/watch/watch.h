@@ -21,13 +21,14 @@ typedef struct WatchOptions {
     const char *command; /* the text after -c, or NULL */
 } WatchOptions;
 
-/* Where the record goes. It is also the host of a VM whose output belongs in the record. */
+/* Where the record goes. It is also the host of the VM, so as to see its output. */
 typedef struct Sink {
     Host host;
     const Host *inner;
     int fd;
     pid_t process; /* a forked child writes nothing */
     bool is_closed;
+    bool is_mid_line; /* of the program's output to the same file */
     size_t output_size;
 } Sink;
 

@@ -3,10 +3,10 @@
 
 #include <errno.h>
 
-#include "compiler/compiler.h"
 #include "object/buffer.h"
 #include "object/type/private.h"
 #include "py2/classes/classes.h"
+#include "py2/compiler/compiler.h"
 #include "py2/file.h"
 #include "py2/import.h"
 #include "py2/print.h"
@@ -109,7 +109,8 @@ static Value builtin_compile(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_NotImplementedError, "Krait makes no syntax trees of Python 2 source");
     flags |= arg[4].index ? 0 : inherited_flags(vm);
     return to_value(
-        compile_value(vm, arg[0].value, (CompileOptions){arg[1].str, mode_named(vm, arg[2].text), flags}, false));
+        compile_value(vm, arg[0].value,
+                      (CompileOptions){arg[1].str, mode_named(vm, arg[2].text), flags | COMPILE_FROM_STRING}, false));
 }
 
 /* ---- Running ---- */
@@ -135,7 +136,8 @@ static Value run_in(Vm *vm, Code *code, Value globals, Value locals)
 static Code *code_to_run(Vm *vm, Value program, CompileMode mode, const char *runner)
 {
     if (!is_code(program))
-        return compile_value(vm, program, (CompileOptions){NAME("<string>"), mode, inherited_flags(vm)},
+        return compile_value(vm, program,
+                             (CompileOptions){NAME("<string>"), mode, inherited_flags(vm) | COMPILE_FROM_STRING},
                              mode == COMPILE_EVAL);
     if (as_code(program)->free_count)
         raise_error(vm, EXC_TypeError, "code object passed to %s may not contain free variables", runner);

@@ -14,7 +14,7 @@ Code *python2_compile(Vm *vm, const char *source, size_t size, const CompileOpti
 static void read_only(Vm *vm, void *data)
 {
     const Span *source = data;
-    Text text = text_decode(vm, source->data, source->size, &(CompileOptions){NAME(""), .flags = COMPILE_FROM_STRING});
+    Text text = text_decode(vm, source->data, source->size, &(CompileOptions){NAME("")});
 
     read_source(vm, &text, PARSE_EXEC, &(int){0});
 }

@@ -80,3 +80,11 @@ Str *path_absolute(Vm *vm, Str *path)
         return current;
     return str_format(vm, "%U%s%U", current, current->size > 1 ? "/" : "", path);
 }
+
+bool read_regular_file(Vm *vm, Str *path, Span *contents)
+{
+    struct stat status;
+
+    return vm->host->stat(vm->host, str_to_os(vm, path), &status) == 0 && S_ISREG(status.st_mode) &&
+           read_file(vm, path, contents);
+}
