@@ -2,13 +2,14 @@
 #include "heap/collector.h"
 
 enum {
-    RUN_LIMIT = 4096, /* short enough that zeroing a run leaves it in the first-level cache */
+    RUN_LIMIT = 4096,     /* short enough that zeroing a run leaves it in the first-level cache */
+    SHARING_LIMIT = 1024, /* see shared_size */
     IDENTITY_BASE = 1 << 28,
 };
 
 /* Each is about the largest size of which a block holds so many. */
 static const uint16_t medium_sizes[SIZE_CLASS_COUNT - HEAP_INLINE_CLASSES] = {
-    320, 384, 448, 528, 640, 768, 896, 1088, 1360, 1632, 2048, 2336, 2720, 3264, 4096, 5456, LARGEST_SMALL_CELL,
+    320, 384, 448, 528, 672, 768, 896, 1088, 1360, 1632, 2048, 2336, 2720, 3264, 4096, 5456, LARGEST_SMALL_CELL,
 };
 
 static size_t round_to_granule(size_t size)
@@ -152,6 +153,21 @@ static COLD void *allocate_or_raise(Vm *vm, Space space, size_t size)
     return cell;
 }
 
+/* A size class takes a page at least, and a small heap has a few cells each of many sizes. So the first cells of each
+ * class go among those of a few larger ones. A program's own objects never do, as it can see their size. */
+static size_t shared_size(Vm *vm, Space space, size_t size)
+{
+    if ((space == SPACE_OBJECT && vm->run.frame) || size > SHARING_LIMIT)
+        return size;
+
+    size_t shared = size <= 64 ? 64 : size <= 256 ? 256 : SHARING_LIMIT;
+    uint16_t *taken = &vm->heap.collector->shared_bytes[space][class_for(size)];
+    if (*taken >= SHARING_LIMIT)
+        return size;
+    *taken += shared;
+    return shared;
+}
+
 void *heap_allocate_slow(Vm *vm, Space space, size_t size)
 {
     Collector *collector = vm->heap.collector;
@@ -160,6 +176,10 @@ void *heap_allocate_slow(Vm *vm, Space space, size_t size)
         return heap_allocate(vm, space, 1);
     if (UNLIKELY(size > collector->arena.largest_cell))
         raise_no_memory(vm);
+
+    size_t shared = shared_size(vm, space, size);
+    if (UNLIKELY(shared != size))
+        return heap_allocate(vm, space, shared);
     if (UNLIKELY(collector->failure_countdown) && --collector->failure_countdown == 0)
         raise_no_memory(vm);
     if (collector->budget < (ptrdiff_t)size || (collector->stress_interval && --collector->stress_countdown == 0)) {

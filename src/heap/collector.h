@@ -47,6 +47,7 @@ struct Tracer {
 typedef struct Collector {
     Arena arena;
     SizeClass classes[SPACE_COUNT][SIZE_CLASS_COUNT];
+    uint16_t shared_bytes[SPACE_COUNT][SIZE_CLASS_COUNT]; /* what each has taken from larger classes */
     Block *active; /* allocated from since the last collection, or holding scratch memory */
     Tracer marker;
 

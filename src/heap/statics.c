@@ -39,7 +39,7 @@ static void reserve_entry(Vm *vm)
 {
     Statics old = vm->statics;
 
-    if (old.count * ENTRIES_PER_KEY <= old.mask)
+    if (old.count * ENTRIES_PER_KEY <= old.mask || old.count < FIRST_TABLE_SIZE / 3) /* an idle VM fits the first */
         return;
 
     StaticEntry *entries = calloc(2 * (old.mask + 1), sizeof *entries);

@@ -1,5 +1,6 @@
 /* The abstract stream classes, whose methods are written in terms of each other, and the helpers of every stream. */
-#include "modules/io/stream.h"
+#include "modules/io/buffered.h"
+#include "object/shape.h"
 
 typedef struct IoState {
     Type *unsupported_operation;
@@ -90,21 +91,37 @@ static void require_open(Vm *vm, Value stream)
         raise_closed_file(vm);
 }
 
+Value stream_ability(Vm *vm, Value stream, Ability ability)
+{
+    static const char *const methods[] = {[CAN_READ] = "readable", [CAN_WRITE] = "writable", [CAN_SEEK] = "seekable"};
+    Str *method = static_name(vm, methods[ability]);
+    FileIo *file = as_native_file(vm, stream);
+    const Buffered *buffered = as_native_buffered(vm, stream);
+
+    if (!(file || (buffered && buffered->file)) || instance_get(vm, as_object(stream), method))
+        return call_method(vm, stream, method, NO_ARGS);
+    if (file)
+        return bool_value(file_io_can(vm, file, ability));
+    if ((ability == CAN_READ && !buffered->readable) || (ability == CAN_WRITE && !buffered->writable))
+        return FALSE;
+    return stream_ability(vm, to_value(buffered->file), ability);
+}
+
 void stream_require_readable(Vm *vm, Value stream)
 {
-    if (ASK(vm, stream, "readable") != TRUE)
+    if (stream_ability(vm, stream, CAN_READ) != TRUE)
         raise_unsupported_operation(vm, "File or stream is not readable.");
 }
 
 void stream_require_writable(Vm *vm, Value stream)
 {
-    if (ASK(vm, stream, "writable") != TRUE)
+    if (stream_ability(vm, stream, CAN_WRITE) != TRUE)
         raise_unsupported_operation(vm, "File or stream is not writable.");
 }
 
 void stream_require_seekable(Vm *vm, Value stream)
 {
-    if (ASK(vm, stream, "seekable") != TRUE)
+    if (stream_ability(vm, stream, CAN_SEEK) != TRUE)
         raise_unsupported_operation(vm, "File or stream is not seekable.");
 }
 

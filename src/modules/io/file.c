@@ -1,5 +1,6 @@
 /* FileIO: a file descriptor, with no buffer. */
 #include "modules/io/file.h"
+#include "object/shape.h"
 
 #include "object/gate.h"
 #include "runtime/sys.h"
@@ -140,7 +141,10 @@ static void initialize(Vm *vm, FileIo *file, Value name, const char *mode, bool 
     file->closes_fd = closes_fd;
     cleanup_push(vm, &opening.cleanup, abandon_opening);
     inspect_file(vm, file, name);
-    set_attr(vm, to_value(file), NAME("name"), name);
+    if (as_native_file(vm, to_value(file)))
+        instance_set(vm, &file->object, NAME("name"), name);
+    else
+        set_attr(vm, to_value(file), NAME("name"), name);
     if (file->appending && vm->host->seek(vm->host, file->fd, 0, SEEK_END) < 0 && errno != ESPIPE)
         raise_errno(vm);
     cleanup_pop(vm, &opening.cleanup);
@@ -281,13 +285,19 @@ static Value file_flush(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
-static Value file_seekable(Vm *vm, Value self, const Arg *arg)
+bool file_io_can(Vm *vm, FileIo *file, Ability ability)
 {
-    FileIo *file = open_file(vm, self);
-
+    open_file(vm, to_value(file));
+    if (ability != CAN_SEEK)
+        return ability == CAN_READ ? file->readable : file->writable;
     if (!file->seekable)
         file->seekable = file->regular || vm->host->seek(vm->host, file->fd, 0, SEEK_CUR) >= 0 ? 1 : -1;
-    return bool_value(file->seekable > 0);
+    return file->seekable > 0;
+}
+
+static Value file_seekable(Vm *vm, Value self, const Arg *arg)
+{
+    return bool_value(file_io_can(vm, (FileIo *)self, CAN_SEEK));
 }
 
 static Value file_readable(Vm *vm, Value self, const Arg *arg)

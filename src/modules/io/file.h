@@ -24,6 +24,8 @@ static inline FileIo *as_native_file(Vm *vm, Value stream)
 
 FileIo *file_io_new(Vm *vm, Value name, const char *mode, bool closes_fd, Value opener);
 
+bool file_io_can(Vm *vm, FileIo *file, Ability ability);
+
 /* These give -1 if the call would block. */
 ssize_t file_io_read(Vm *vm, FileIo *file, void *data, size_t size);
 ssize_t file_io_write(Vm *vm, FileIo *file, const void *data, size_t size);

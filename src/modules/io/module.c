@@ -1,5 +1,6 @@
 /* The _io module: open, which stacks the layers of a file, and the standard streams. */
 #include "modules/io/text.h"
+#include "object/shape.h"
 
 #include "runtime/runtime.h"
 
@@ -126,7 +127,7 @@ Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *error
     if (vm->host->fstat(vm->host, fd, &status) < 0)
         return NONE;
     FileIo *file = file_io_new(vm, small_int(fd), mode, false, NONE);
-    set_attr(vm, to_value(file), NAME("name"), to_value(static_name(vm, names[fd])));
+    instance_set(vm, &file->object, NAME("name"), to_value(static_name(vm, names[fd])));
     Value buffer = unbuffered && file->writable ? to_value(file) : add_buffer(vm, file, DEFAULT_BUFFER_SIZE);
     TextOptions options = {
         .encoding = encoding ? str_from_text(vm, encoding) : NAME("utf-8"),
@@ -136,7 +137,7 @@ Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *error
         .write_through = unbuffered,
     };
     Text *text = text_wrapper_new(vm, buffer, &options);
-    set_attr(vm, to_value(text), NAME("mode"), to_value(static_name(vm, mode)));
+    instance_set(vm, &text->layer.object, NAME("mode"), to_value(static_name(vm, mode)));
     gc_cancel_finalizer(text); /* It must outlast every finalizer; the runtime flushes it after them. */
     return to_value(text);
 }

@@ -44,6 +44,12 @@ void raise_in_turn(Vm *vm, Value first, Value second);
 
 bool stream_is_closed(Vm *vm, Value stream);
 
+typedef enum Ability { CAN_READ, CAN_WRITE, CAN_SEEK } Ability;
+
+/* What readable(), writable() or seekable() gives. Native streams answer without a method, so that a VM which only has
+ * its standard streams never builds their types' dicts. */
+Value stream_ability(Vm *vm, Value stream, Ability ability);
+
 /* Each raises UnsupportedOperation unless the stream says that it can. */
 void stream_require_readable(Vm *vm, Value stream);
 void stream_require_writable(Vm *vm, Value stream);

@@ -152,10 +152,11 @@ static void initialize(Vm *vm, Text *text, Value buffer, const TextOptions *opti
     text->line_buffering = options->line_buffering;
     text->write_through = options->write_through;
     text->chunk_size = DEFAULT_BUFFER_SIZE;
-    text->readable = value_truth(vm, ASK(vm, buffer, "readable"));
-    text->writable = value_truth(vm, ASK(vm, buffer, "writable"));
-    text->seekable = text->telling = value_truth(vm, ASK(vm, buffer, "seekable"));
-    text->has_read1 = as_native_buffered(vm, buffer) || get_attr_optional(vm, buffer, NAME("read1"));
+    text->readable = value_truth(vm, stream_ability(vm, buffer, CAN_READ));
+    text->writable = value_truth(vm, stream_ability(vm, buffer, CAN_WRITE));
+    text->seekable = text->telling = value_truth(vm, stream_ability(vm, buffer, CAN_SEEK));
+    text->has_read1 =
+        as_native_buffered(vm, buffer) || (!as_native_file(vm, buffer) && get_attr_optional(vm, buffer, NAME("read1")));
     set_codec(vm, text, buffer, encoding, options->errors ? options->errors : NAME("strict"));
     gc_set(vm, text, buffered, as_native_buffered(vm, buffer));
     layer_attach(vm, &text->layer, buffer);

@@ -7,6 +7,7 @@
 #include "modules/sys/sys.h"
 #include "object/codec.h"
 #include "object/set.h"
+#include "object/shape.h"
 #include "runtime/import.h"
 #include "runtime/library.h"
 
@@ -73,13 +74,13 @@ static Value hex_version(int major, int minor, int micro)
 
 static Value implementation(Vm *vm)
 {
-    Value namespace = namespace_new(vm);
+    Object *namespace = as_object(namespace_new(vm));
 
-    set_attr(vm, namespace, NAME("name"), TEXT("krait"));
-    set_attr(vm, namespace, NAME("cache_tag"), TEXT(KRAIT_CACHE_TAG));
-    set_attr(vm, namespace, NAME("version"), version_record(vm, KRAIT_MAJOR, KRAIT_MINOR, KRAIT_MICRO));
-    set_attr(vm, namespace, NAME("hexversion"), hex_version(KRAIT_MAJOR, KRAIT_MINOR, KRAIT_MICRO));
-    return namespace;
+    instance_set(vm, namespace, NAME("name"), TEXT("krait"));
+    instance_set(vm, namespace, NAME("cache_tag"), TEXT(KRAIT_CACHE_TAG));
+    instance_set(vm, namespace, NAME("version"), version_record(vm, KRAIT_MAJOR, KRAIT_MINOR, KRAIT_MICRO));
+    instance_set(vm, namespace, NAME("hexversion"), hex_version(KRAIT_MAJOR, KRAIT_MINOR, KRAIT_MICRO));
+    return to_value(namespace);
 }
 
 static void add_number_facts(Vm *vm, Module *module)

@@ -1,5 +1,6 @@
 /* The built-in exceptions that add nothing to their base, and the way from an ExceptionId to its type. */
 #include "object/exception/internal.h"
+#include "object/type/private.h"
 
 /* Each has an __init__ of its own, which decides whose runs in a class such as `class E(ValueError, OSError)`. */
 #define PLAIN(Name, Base, text)                               \
@@ -68,8 +69,11 @@ PLAIN(SyntaxWarning, Warning, "Source code says something doubtful.")
 PLAIN(UnicodeWarning, Warning, "A conversion of text is doubtful.")
 PLAIN(UserWarning, Warning, "A warning from a program's own code.")
 
-/* ExceptionGroup has two bases, so it is a class, and shares its layout with the first. */
-#define ExceptionGroup_spec BaseExceptionGroup_spec
+const TypeSpec ExceptionGroup_spec = {
+    .name = "ExceptionGroup",
+    .base = &BaseExceptionGroup_spec,
+    .flags = TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE,
+};
 
 static const TypeSpec *const specs[EXCEPTION_COUNT] = {
 #define X(name, base) &name##_spec,
@@ -77,16 +81,20 @@ static const TypeSpec *const specs[EXCEPTION_COUNT] = {
 #undef X
 };
 
+/* The one native type with two bases. The second adds nothing to its layout or its slots. */
 static Type *exception_group_type(Vm *vm)
 {
-    static const char key[] = "ExceptionGroup";
-    Type *type = static_find(vm, key);
+    Type *type = type_from_spec(vm, &ExceptionGroup_spec);
 
-    if (!type) {
-        Value bases = TUPLE(vm, to_value(exception_type(vm, EXC_BaseExceptionGroup)),
-                            to_value(exception_type(vm, EXC_Exception)));
-        type = type_new_class(vm, "builtins.ExceptionGroup", as_tuple(bases), NULL);
-        static_add(vm, key, type);
+    if (type->bases->len == 1) {
+        Type *second = exception_type(vm, EXC_Exception);
+        const Field *mro = type->mro->items;
+        Value bases = TUPLE(vm, mro[1], to_value(second));
+        Value whole_mro = TUPLE(vm, mro[0], mro[1], to_value(second), mro[2], mro[3]);
+
+        type_add_subclass(vm, second, type);
+        gc_set(vm, type, mro, as_tuple(whole_mro));
+        gc_set(vm, type, bases, as_tuple(bases));
     }
     return type;
 }

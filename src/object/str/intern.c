@@ -8,7 +8,7 @@
 
 #define TOMBSTONE NONE
 
-enum { INITIAL_CAPACITY = 2048 };
+enum { INITIAL_CAPACITY = 1024 };
 
 typedef struct InternTable {
     Object object;
