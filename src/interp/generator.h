@@ -16,7 +16,7 @@ typedef enum GeneratorState {
 typedef struct Generator {
     Object object;
     Field name, qualified_name; /* EMPTY means as the function's were */
-    Field extra;                /* a coroutine's cr_origin, an async generator's finalizer hook */
+    Field extra; /* cr_origin; an async generator's finalizer hook; the StopIteration that ended a generator */
     uint8_t state;
     bool owned_by_loop;                      /* made for one for loop, which closes it on the way out */
     bool yielded_item;                       /* the last suspension was a `yield` of an async generator, not an await */

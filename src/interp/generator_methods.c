@@ -112,6 +112,16 @@ Value resumed_value(Vm *vm, Resumed resumed)
     return resumed.value;
 }
 
+Value generator_outcome(Vm *vm, Generator *generator, Resumed resumed)
+{
+    Value stop = resumed.returned && has_exact_kind(to_value(generator), KIND_GENERATOR) ? generator->extra : EMPTY;
+
+    if (!stop)
+        return resumed_value(vm, resumed);
+    gc_set(vm, generator, extra, EMPTY);
+    rethrow(vm, stop);
+}
+
 void generator_finalize(Vm *vm, Value self)
 {
     if (as_generator(self)->state == GENERATOR_SUSPENDED)
@@ -122,18 +132,19 @@ void generator_finalize(Vm *vm, Value self)
 
 static Value send_method(Vm *vm, Value self, const Arg *arg)
 {
-    return resumed_value(vm, generator_send(vm, as_generator(self), arg[0].value));
+    return generator_outcome(vm, as_generator(self), generator_send(vm, as_generator(self), arg[0].value));
 }
 
 /* Unlike the slot, this keeps the value that the generator returned. */
 static Value next_method(Vm *vm, Value self, const Arg *arg)
 {
-    return resumed_value(vm, generator_send(vm, as_generator(self), NONE));
+    return generator_outcome(vm, as_generator(self), generator_send(vm, as_generator(self), NONE));
 }
 
 static Value throw_method(Vm *vm, Value self, const Arg *arg)
 {
-    return resumed_value(vm, generator_throw(vm, as_generator(self), exception_from_throw(vm, "throw", arg), true));
+    Value exception = exception_from_throw(vm, "throw", arg);
+    return generator_outcome(vm, as_generator(self), generator_throw(vm, as_generator(self), exception, true));
 }
 
 static Value close_method(Vm *vm, Value self, const Arg *arg)

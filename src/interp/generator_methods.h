@@ -18,5 +18,8 @@ Value exception_from_throw(Vm *vm, const char *method, const Arg *arg);
 /* What send() and throw() give: the value that was yielded, or StopIteration for a return. */
 Value resumed_value(Vm *vm, Resumed resumed);
 
+/* The same, but a generator of 3.6 or earlier that a StopIteration ended raises that very one. */
+Value generator_outcome(Vm *vm, Generator *generator, Resumed resumed);
+
 /* Closes a suspended generator from a finalizer. */
 void generator_finalize(Vm *vm, Value self);

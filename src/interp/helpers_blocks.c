@@ -4,11 +4,16 @@
 static void enter(Vm *vm, const Operands *at, Str *enter_name, Str *exit_name, const char *adjective)
 {
     Value manager = at->in[0], enter_method = lookup_special(vm, manager, enter_name);
+    int version = frame_code(at->frame)->version->number;
 
+    at->out[0] = lookup_special(vm, manager, exit_name);
+    if ((!enter_method || !at->out[0]) && version < 311) {
+        bool misses_exit = enter_method || (!at->out[0] && *adjective && version < 309);
+        raise_error(vm, EXC_AttributeError, "%U", misses_exit ? exit_name : enter_name);
+    }
     if (!enter_method)
         raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol", manager,
                     adjective);
-    at->out[0] = lookup_special(vm, manager, exit_name);
     if (!at->out[0])
         raise_error(vm, EXC_TypeError, "'%T' object does not support the %scontext manager protocol (missed %U method)",
                     manager, adjective, exit_name);

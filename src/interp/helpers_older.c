@@ -42,6 +42,7 @@ void helper_stop_value(Vm *vm, const Operands *at)
     if (!vm->dialect)
         warn(vm, EXC_DeprecationWarning, 2, "generator '%S' raised StopIteration",
              to_value(function_qualified_name(at->frame->function)));
+    gc_set(vm, frame_generator(at->frame), extra, at->in[0]);
     at->out[0] = stop_iteration_value(at->in[0]);
 }
 

@@ -7,9 +7,6 @@
 /* The co_flags of `from __future__ import`. */
 enum { PYTHON2_FUTURE_FLAGS = 0x3e000 };
 
-/* locals(): always the same dict for one frame, brought up to date with its variables. */
-Value python2_frame_locals(Vm *vm, Frame *frame);
-
 /* The exec statement. */
 void python2_exec(Vm *vm, Frame *frame, Value program, Value globals, Value locals);
 

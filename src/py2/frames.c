@@ -4,7 +4,6 @@
 #include "interp/generator_methods.h"
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
-#include "py2/code.h"
 #include "py2/exceptions.h"
 #include "py2/text/strings.h"
 
@@ -44,35 +43,9 @@ static Value code_filename(Vm *vm, Value self)
 
 /* ---- frame ---- */
 
-Value python2_frame_locals(Vm *vm, Frame *frame)
-{
-    const Code *code = frame_code(frame);
-    Value locals = frame_namespace(frame);
-
-    /* A class body's free variables are not the class's. */
-    size_t count = code->local_names->len - (code->flags & CODE_OPTIMIZED ? 0 : (size_t)code->free_count);
-
-    if (!locals) {
-        FrameObject *object = frame_object(vm, frame);
-
-        if (!object->extra_locals)
-            gc_set(vm, object, extra_locals, dict_new(vm));
-        locals = to_value(object->extra_locals);
-    }
-    for (size_t i = 0; i < count; i++) {
-        Value value = frame_get_variable(frame, i);
-
-        if (value)
-            set_item(vm, locals, code->local_names->items[i], value);
-        else if (is_dict(locals))
-            dict_pop(vm, as_dict(locals), code->local_names->items[i]);
-    }
-    return locals;
-}
-
 static Value frame_get_locals(Vm *vm, Value self)
 {
-    return python2_frame_locals(vm, ((FrameObject *)self)->frame);
+    return frame_locals(vm, ((FrameObject *)self)->frame);
 }
 
 static Value frame_is_restricted(Vm *vm, Value self)
@@ -98,7 +71,7 @@ static Value generator_method_throw(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "exceptions must be classes, or instances, not %T", type);
 
     Value exception = exception_from_raise(vm, type, arg[1].value, arg[2].value);
-    return resumed_value(vm, generator_throw(vm, (Generator *)self, exception, true));
+    return generator_outcome(vm, (Generator *)self, generator_throw(vm, (Generator *)self, exception, true));
 }
 
 static const Method generator_methods[] = {

@@ -47,6 +47,12 @@ def test_foreign_code_stays_itself():
         assert run_python(f"{FIXTURES}/{version}/itself.pyc") == (0, wanted, ""), version
 
 
+def test_each_version_keeps_its_habits():
+    for version in VERSIONS:
+        wanted = read(f"{FIXTURES}/{version}/habits.out").decode()
+        assert run_python(f"{FIXTURES}/{version}/habits.pyc") == (0, wanted, ""), version
+
+
 def test_listing_has_the_layout_of_each_version():
     for version in VERSIONS:
         status, listing, _ = run_python("--dis", f"{FIXTURES}/{version}/itself.pyc")

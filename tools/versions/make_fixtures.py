@@ -3,8 +3,8 @@
 
     tools/versions/make_fixtures.py [VERSION...]
 
-Each version gets the programs that are named since_NN up to its own number, and itself.py with what that prints and its
-listing. The same CPython always gives the same files.
+Each version gets the programs that are named since_NN up to its own number, habits.py and itself.py with what they
+print, and the latter's listing. The same CPython always gives the same files.
 """
 
 import os
@@ -24,7 +24,7 @@ FIXTURES = ROOT / "tests/versions/fixtures"
 def programs_for(version: str) -> list[Path]:
     major, minor = version.split(".")
     suitable = [path for path in PROGRAMS.glob(f"since_{major}*.py") if int(path.stem[7:]) <= int(minor)]
-    return [*suitable, PROGRAMS / "itself.py"]
+    return [*suitable, PROGRAMS / "itself.py", PROGRAMS / "habits.py"]
 
 
 def forget_source_time(file: Path, version: str) -> None:
@@ -42,7 +42,7 @@ def make_fixtures(version: str) -> None:
     for _, file, _ in files:
         forget_source_time(file, version)
         output = subprocess.check_output([python, "-B", file], text=True)
-        if file.stem == "itself":
+        if file.stem in ("itself", "habits"):
             file.with_suffix(".out").write_text(output)
     run_script(python, LIST, [str(folder / "itself.pyc")])
     listing = (folder / "itself.pyc.txt").rename(folder / "itself.dis")

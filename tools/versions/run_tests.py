@@ -54,6 +54,15 @@ else:  # This is 3.13's test package, whose helpers have moved or gone.
         for name, value in vars(importlib.import_module("test.support." + helper)).items():
             vars(support).setdefault(name, value)
     support.run_unittest = support.run_doctest = None
+    support.use_old_parser = lambda: False
+    support.skip_if_new_parser = unittest.skip
+    sys.modules["test"].__path__.append(sys.modules["test"].__path__[0] + "_of_version")
+    import gc, weakref
+    class CollectingReference(weakref.ref):  # Older tests don't collect before they ask whether an object is gone.
+        def __call__(self):
+            gc.collect()
+            return super().__call__()
+    weakref.ref = CollectingReference
 passed = open(sys.argv[2], "w", 1)
 class Result(unittest.TestResult):
     def addSuccess(self, test):
@@ -101,6 +110,10 @@ def prepare(kind: str, version: str, folder: Path) -> list[str]:
         sources = [library_of(python) / f"test/{name}.py" for name in SUITE]
         (folder / "support").mkdir()
         (folder / "support/test").symlink_to(library_of(cpython("3.13")) / "test")
+        helpers = (library_of(python) / "test").glob("ann_module*.py")
+        compile_files(
+            python, [(each, folder / f"support/test_of_version/{each.stem}.pyc", str(each)) for each in helpers]
+        )
     else:
         sources = []
         for original in sorted(each for name in PROJECT_FOLDERS for each in (ROOT / "tests" / name).glob("test_*.py")):

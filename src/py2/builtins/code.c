@@ -23,7 +23,7 @@ static Frame *calling_frame(Vm *vm)
 
 static Value builtin_locals(Vm *vm, Value self, const Arg *arg)
 {
-    return python2_frame_locals(vm, calling_frame(vm));
+    return frame_locals(vm, calling_frame(vm));
 }
 
 static Value builtin_vars(Vm *vm, Value self, const Arg *arg)
@@ -127,7 +127,7 @@ static Value run_in(Vm *vm, Code *code, Value globals, Value locals)
 {
     if (globals == NONE) {
         globals = to_value(calling_frame(vm)->function->globals);
-        locals = locals == NONE ? python2_frame_locals(vm, vm->run.frame) : locals;
+        locals = locals == NONE ? frame_locals(vm, vm->run.frame) : locals;
     }
     dict_set_default(vm, as_dict(globals), to_value(NAME("__builtins__")), current_builtins(vm));
     return run_code(vm, code, as_dict(globals), locals == NONE ? globals : locals, NULL);
