@@ -16,8 +16,7 @@ void raise_attribute_error(Vm *vm, Value object, Str *name, Str *message)
 {
     Value error = exception_new(vm, EXC_AttributeError, ARGS(to_value(message)));
 
-    set_attr(vm, error, NAME("name"), to_value(name));
-    set_attr(vm, error, NAME("obj"), object);
+    attribute_error_complete(vm, error, object, name);
     raise_value(vm, error);
 }
 

@@ -27,6 +27,9 @@ Value class_method_new(Vm *vm, Value callable);
 /* An AttributeError that knows its object and name. */
 NORETURN void raise_attribute_error(Vm *vm, Value object, Str *name, Str *message);
 
+/* Gives an AttributeError its name and obj, from which a traceback suggests a spelling, unless it has either. */
+void attribute_error_complete(Vm *vm, Value exception, Value object, Str *name);
+
 /* module's get_attr slot. */
 Value module_get_attr(Vm *vm, Value self, Str *name, bool optional);
 

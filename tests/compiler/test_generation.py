@@ -156,3 +156,18 @@ def test_top_level_await_makes_a_coroutine():
     assert coroutine.send(None) == "waiting"
     with raises(StopIteration, "3"):
         coroutine.send(2)
+
+
+def test_a_docstring_is_dedented_by_its_lines_of_text():
+    for written, kept in [("a\n      b\n    ", "a\nb\n"), ("a\n    ", "a\n    "), ("a\n   \n    b\n", "a\n\nb\n")]:
+        names = {}
+        exec(f"def f():\n {written!r}", names)
+        assert names["f"].__doc__ == kept
+
+
+def test_folded_defaults_come_after_the_code_of_their_function():
+    def outer():
+        def inner(a=1, b=2):
+            pass
+
+    assert outer.__code__.co_consts[1].co_name == "inner"

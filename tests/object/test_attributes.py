@@ -126,3 +126,17 @@ def test_default_state_has_dict_and_slots():
     assert thing.__reduce_ex__(2)[1:3] == ((Thing,), ({"free": 2}, {"fixed": 1}))
     with raises(TypeError, "cannot pickle 'property' object"):
         property().__reduce_ex__(2)
+
+
+def test_an_error_from_getattr_learns_its_name_and_object():
+    class Refusing:
+        def __getattr__(self, name):
+            raise AttributeError() if name == "plain" else AttributeError(name="own")
+
+    instance = Refusing()
+    with raises(AttributeError) as plain:
+        _ = instance.plain
+    with raises(AttributeError) as named:
+        _ = instance.named
+    assert (plain.value.name, plain.value.obj) == ("plain", instance)
+    assert (named.value.name, named.value.obj) == ("own", None)

@@ -45,29 +45,38 @@ static bool uses_constant(const Operation *operation)
     return operation->opcode == BC_LOAD_CONST || operation->opcode == BC_RETURN_CONST;
 }
 
-/* Drops the constants that folding left unused. The first stays, as it may be a docstring. */
+/* Drops the constants that folding left unused, but for the first, which may be a docstring. Those that it made go
+ * last, as programs count on CPython's order to find a nested function's code. */
 static Tuple *compact_constants(FlowGraph *graph)
 {
+    enum { UNUSED, WRITTEN, FOLDED };
+    Vm *vm = graph->vm;
     const Numbering *constants = &graph->constants;
-    int *numbers = heap_payload(graph->vm, (constants->len + 1) * sizeof(int));
-    size_t count = 0;
+    uint8_t *origins = heap_payload(vm, constants->len + 1);
+    int *numbers = heap_payload(vm, (constants->len + 1) * sizeof(int));
+    VECTOR(Value) kept = {0};
 
-    numbers[0] = true;
     FOR_EACH_BLOCK (graph, block)
         FOR_EACH_OPERATION (graph, block, operation)
             if (uses_constant(operation))
-                numbers[operation->argument] = true;
-    for (size_t i = 0; i < constants->len; i++) {
-        if (numbers[i]) {
-            numbers[i] = (int)count;
-            constants->values[count++] = constants->values[i];
+                origins[operation->argument] = WRITTEN;
+    for (size_t i = 0; i < graph->folded.len; i++)
+        if (origins[graph->folded.items[i]])
+            origins[graph->folded.items[i]] = FOLDED;
+    origins[0] = WRITTEN;
+    for (int origin = WRITTEN; origin <= FOLDED; origin++) {
+        for (size_t i = 0; i < constants->len; i++) {
+            if (origins[i] == origin) {
+                numbers[i] = (int)kept.len;
+                vector_push(vm, &kept, constants->values[i]);
+            }
         }
     }
     FOR_EACH_BLOCK (graph, block)
         FOR_EACH_OPERATION (graph, block, operation)
             if (uses_constant(operation))
                 operation->argument = numbers[operation->argument];
-    return tuple_from_array(graph->vm, constants->values, count);
+    return tuple_from_array(vm, kept.items, kept.len);
 }
 
 /* ---- Choosing instructions ---- */

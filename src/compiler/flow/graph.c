@@ -155,8 +155,12 @@ static Value recent_constant(const FlowGraph *graph, size_t back)
 
 static void load_instead(FlowGraph *graph, Operation *operation, Value constant)
 {
+    size_t known = graph->constants.len;
+
     operation->opcode = BC_LOAD_CONST;
     operation->argument = graph_constant(graph, constant);
+    if (graph->constants.len > known)
+        vector_push(graph->vm, &graph->folded, operation->argument);
 }
 
 static void fold_tuple(FlowGraph *graph, Operation *operation)

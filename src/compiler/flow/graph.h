@@ -60,6 +60,7 @@ typedef struct FlowGraph {
     Block *handler;
 
     Numbering constants, names;
+    VECTOR(int) folded;                            /* the constants that folding made */
     Numbering locals, hidden_locals, cells, frees; /* of names */
 } FlowGraph;
 

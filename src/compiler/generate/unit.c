@@ -171,7 +171,7 @@ static Str *dedent(Vm *vm, Str *text)
     for (const char *line = next_line(start, end); line < end; line = next_line(line, end)) {
         size_t spaces = count_spaces(line, end);
 
-        if (line + spaces == end || line[spaces] != '\n')
+        if (line + spaces < end && line[spaces] != '\n')
             margin = MIN(margin, spaces);
     }
     margin = margin == SIZE_MAX ? 0 : margin;

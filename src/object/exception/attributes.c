@@ -1,4 +1,5 @@
 /* The exceptions that carry a few attributes or word their message in their own way. */
+#include "object/descriptor.h"
 #include "object/exception/internal.h"
 
 #define FIELD(Struct, name, doc)                            \
@@ -97,6 +98,16 @@ static Value attribute_error_init(Vm *vm, Value self, const Arg *arg)
     gc_set(vm, (AttributeError *)self, name, arg[1].value);
     gc_set(vm, (AttributeError *)self, obj, arg[2].value);
     return NONE;
+}
+
+void attribute_error_complete(Vm *vm, Value exception, Value object, Str *name)
+{
+    AttributeError *error = (AttributeError *)exception;
+
+    if (has_spec(vm, exception, &AttributeError_spec) && !error->name && !error->obj) {
+        gc_set(vm, error, name, to_value(name));
+        gc_set(vm, error, obj, object);
+    }
 }
 
 static void add_if_set(Vm *vm, Dict *state, Str *name, Value value)

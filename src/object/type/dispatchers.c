@@ -108,11 +108,30 @@ static Value call_method_catching(Vm *vm, ExceptionId id, Value method, Value se
     return task.result;
 }
 
+typedef struct AttributeRead {
+    Cleanup cleanup;
+    Value object;
+    Str *name;
+} AttributeRead;
+
+static void complete_error(Vm *vm, Cleanup *cleanup)
+{
+    const AttributeRead *read = (AttributeRead *)cleanup;
+
+    attribute_error_complete(vm, vm->run.raised, read->object, read->name);
+}
+
 static Value call_attribute_hook(Vm *vm, Value hook, Value self, Str *name, bool optional)
 {
     if (optional)
         return call_method_catching(vm, EXC_AttributeError, hook, self, to_value(name));
-    return call_as_method(vm, hook, self, ARGS(to_value(name)));
+
+    AttributeRead read = {.object = self, .name = name};
+    cleanup_push(vm, &read.cleanup, complete_error);
+
+    Value result = call_as_method(vm, hook, self, ARGS(to_value(name)));
+    cleanup_pop(vm, &read.cleanup);
+    return result;
 }
 
 static Value call_getattribute(Vm *vm, Value self, Str *name, bool optional)
