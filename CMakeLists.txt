@@ -134,6 +134,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
 endif()
 krait_use_profile(krait_base krait_core krait)
 include(cmake/libraries.cmake)
+include(cmake/install.cmake)
 
 if(KRAIT_FUZZ)
     # Only these layers report coverage, so the fuzzers are not drawn to the collector or the codecs.
@@ -149,4 +150,5 @@ endif()
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
     enable_testing()
     add_subdirectory(tests)
+    add_subdirectory(bench)
 endif()

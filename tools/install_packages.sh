@@ -2,7 +2,7 @@
 # Makes sure that what a task needs is on this machine. On Debian and its relatives it installs what is missing;
 # elsewhere it names it.
 #
-#     install_packages.sh build|test|download|lint...
+#     install_packages.sh build|test|package|download|lint|outsider...
 set -eu
 
 missing=
@@ -39,6 +39,10 @@ for task in "$@"; do
         need_program openssl openssl
         need_program strace strace
         ;;
+    package)
+        need_program dpkg-shlibdeps dpkg-dev
+        need_program file file
+        ;;
     download)
         need_program curl "curl ca-certificates"
         need_program xz xz-utils
@@ -48,8 +52,13 @@ for task in "$@"; do
         need_program clang-format clang-format
         need_program clang-tidy clang-tidy
         ;;
+    outsider)
+        need_program pkg-config pkg-config
+        need_program c++ g++
+        need_program git git
+        ;;
     *)
-        echo "usage: $0 build|test|download|lint..." >&2
+        echo "usage: $0 build|test|package|download|lint|outsider..." >&2
         exit 2
         ;;
     esac
