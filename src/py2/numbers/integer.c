@@ -78,10 +78,11 @@ static Value operate_on_integers(Vm *vm, BinaryOp op, Value left, Value right, b
     return typed(vm, int_spec.slots.binary[op](vm, left, right), wide);
 }
 
-#define OPERATORS(X)                                                                                     \
-    X(ADD)                                                                                               \
-    X(SUBTRACT) X(MULTIPLY) X(FLOOR_DIVIDE) X(TRUE_DIVIDE) X(REMAINDER) X(DIVMOD) X(POWER) X(LEFT_SHIFT) \
-        X(RIGHT_SHIFT) X(AND) X(OR) X(XOR)
+#define OPERATORS(X) \
+    X(ADD)           \
+    X(SUBTRACT)      \
+    X(MULTIPLY)      \
+    X(FLOOR_DIVIDE) X(TRUE_DIVIDE) X(REMAINDER) X(DIVMOD) X(POWER) X(LEFT_SHIFT) X(RIGHT_SHIFT) X(AND) X(OR) X(XOR)
 
 #define X(OP)                                                            \
     static Value plain_##OP(Vm *vm, Value left, Value right)             \
