@@ -13,6 +13,7 @@ from statistics import geometric_mean
 from time import perf_counter
 
 PROGRAMS = {path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("*.py"))}
+PYTHON2_PROGRAMS = {path.stem: path for path in sorted(Path(__file__).with_name("python2").glob("*.py"))}
 
 
 def run(interpreter: str, program: Path) -> tuple[float, bytes]:
@@ -38,14 +39,15 @@ def main() -> None:
     parser.add_argument("others", nargs="+", help="the command line of each other interpreter")
     parser.add_argument("--only", nargs="+", choices=PROGRAMS, default=list(PROGRAMS), metavar="NAME")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--python2", action="store_true", help="time the Python 2.7 programs instead")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
 
     print(f"Seconds on {args.baseline}, then the speed-up of {', '.join(args.others)}")
     table = []
-    for name in args.only:
-        baseline, *others = best_times([args.baseline, *args.others], PROGRAMS[name], args.rounds)
+    for name, program in (PYTHON2_PROGRAMS if args.python2 else {name: PROGRAMS[name] for name in args.only}).items():
+        baseline, *others = best_times([args.baseline, *args.others], program, args.rounds)
         table.append([baseline / seconds for seconds in others])
         print(f"{name:16}{baseline:7.2f}" + "".join(f"{ratio:8.2f}x" for ratio in table[-1]), flush=True)
     print(f"{'geometric mean':23}" + "".join(f"{geometric_mean(column):8.2f}x" for column in zip(*table, strict=True)))

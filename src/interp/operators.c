@@ -54,7 +54,8 @@ Value operate(Vm *vm, int argument, Value left, Value right)
         return operators[op].on_ints(vm, left, right);
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right))
         return to_value((in_place ? str_append : str_concat)(vm, as_str(left), as_str(right)));
-    if (op == BINARY_POWER && is_small_float(left) && (is_small_float(right) || is_small_int(right)))
+    if (op == BINARY_POWER && is_small_float(left) &&
+        (is_small_int(right) || (is_small_float(right) && as_small_float(left) >= 0)))
         return double_power(vm, as_small_float(left),
                             is_small_int(right) ? (double)as_small_int(right) : as_small_float(right));
     if (is_class_instance(left) && !(in_place && shape_of(left)->type->slots.in_place[op]) &&

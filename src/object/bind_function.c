@@ -102,8 +102,6 @@ static void require_filled(Vm *vm, const Function *function, const Code *code, c
         count += !locals[i];
     if (LIKELY(!count))
         return;
-    if (vm->dialect)
-        vm->dialect->refuse_call(vm, function, code, end - count, false);
     builder_start(&names);
     for (size_t i = start; i < end; i++) {
         if (locals[i])
@@ -192,6 +190,16 @@ static Tuple *collect_rest(Vm *vm, Value first, const Args *args, size_t start)
     return rest;
 }
 
+static NORETURN void raise_too_few_in_dialect(Vm *vm, const Function *function, const Code *code, const Value *locals)
+{
+    size_t filled = 0;
+
+    for (int i = 0; i < code->argument_count; i++)
+        filled += locals[i] != EMPTY;
+    vm->dialect->refuse_call(vm, function, code, filled, false);
+    __builtin_unreachable();
+}
+
 static void fill_positional_defaults(Vm *vm, const Function *function, const Code *code, size_t given, Value *locals)
 {
     size_t count = (size_t)code->argument_count, defaults = default_count(function);
@@ -200,6 +208,8 @@ static void fill_positional_defaults(Vm *vm, const Function *function, const Cod
     for (size_t i = given; i < count; i++) {
         if (!locals[i] && i + defaults >= count)
             locals[i] = function->defaults->items[i + defaults - count];
+        if (UNLIKELY(!locals[i]) && vm->dialect)
+            raise_too_few_in_dialect(vm, function, code, locals);
         complete &= locals[i] != EMPTY;
     }
     if (UNLIKELY(!complete))

@@ -60,6 +60,11 @@ const Method *core_method(const Method *table, const char *name)
     return table;
 }
 
+Value core_call(Vm *vm, const TypeSpec *spec, const char *name, Value self, const Args *args)
+{
+    return method_call(vm, core_method(spec->methods, name), NULL, self, args);
+}
+
 const Method *method_row_new(Vm *vm, const char *signature, NativeFunction *function, const char *doc)
 {
     size_t size = strlen(signature) + 1;

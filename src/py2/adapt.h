@@ -32,5 +32,8 @@ Str *names_next(Vm *vm, const char **list);
 /* The core's own row of this name, for 2.7's version of the method to build on. */
 const Method *core_method(const Method *table, const char *name);
 
+/* Calls that row, which binds the arguments as it would in Python 3. */
+Value core_call(Vm *vm, const TypeSpec *spec, const char *name, Value self, const Args *args);
+
 /* A row made at run time, which lasts as long as the VM. */
 const Method *method_row_new(Vm *vm, const char *signature, NativeFunction *function, const char *doc);

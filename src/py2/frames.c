@@ -74,6 +74,11 @@ static Value generator_method_throw(Vm *vm, Value self, const Arg *arg)
     return generator_outcome(vm, (Generator *)self, generator_throw(vm, (Generator *)self, exception, true));
 }
 
+static Value generator_is_running(Vm *vm, Value self)
+{
+    return small_int(((Generator *)self)->state == GENERATOR_RUNNING);
+}
+
 static const Method generator_methods[] = {
     {"throw(type, value = None, traceback = None, /)", generator_method_throw,
      "Raise an exception where the generator is paused, and give what it yields next."},
@@ -101,6 +106,8 @@ const Adaptation code_adaptations[] = {
         },
         .removed = "clear f_trace_lines f_trace_opcodes",
     },
-    {"generator", {.methods = generator_methods}, .removed = "gi_suspended gi_yieldfrom __del__"},
+    {"generator",
+     {.methods = generator_methods, .accessors = (const Accessor[]){{"gi_running", generator_is_running}, {0}}},
+     .removed = "gi_suspended gi_yieldfrom __del__"},
     {0},
 };

@@ -1,6 +1,7 @@
 /* The errors of codecs. Every field can be assigned any value, so none is trusted. */
 #include "object/buffer.h"
 #include "object/bytes.h"
+#include "object/dialect.h"
 #include "object/exception/internal.h"
 
 typedef struct UnicodeError {
@@ -83,7 +84,7 @@ static Str *describe_range(Vm *vm, const UnicodeError *error, bool of_bytes)
         const char *format = code_point <= 0xff     ? "character '\\x%02x' in position %zd"
                              : code_point <= 0xffff ? "character '\\u%04x' in position %zd"
                                                     : "character '\\U%08x' in position %zd";
-        return str_format(vm, format, code_point, error->start);
+        return str_format(vm, vm->dialect ? vm->dialect->reword(format) : format, code_point, error->start);
     }
     return str_format(vm, "%s in position %zd-%zd", of_bytes ? "bytes" : "characters", error->start,
                       (ptrdiff_t)((size_t)error->end - 1));

@@ -5,6 +5,6 @@
 #include "object/object.h"
 
 extern const ModuleSpec python2_builtin_module, python2_sys_module, python2_exceptions_module, python2_codecs_module,
-    python2_imp_module;
+    python2_imp_module, python2_krait_module;
 
 extern const Method python2_object_functions[], python2_sequence_functions[];

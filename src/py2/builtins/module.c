@@ -1,4 +1,4 @@
-/* The modules __builtin__ and exceptions. */
+/* The modules __builtin__, exceptions and _krait. */
 #include "modules/builtins/builtins.h"
 #include "object/buffer.h"
 #include "object/iterators.h"
@@ -10,6 +10,7 @@
 #include "py2/numbers/numbers.h"
 #include "py2/print.h"
 #include "py2/text/strings.h"
+#include "runtime/library.h"
 #include "runtime/runtime.h"
 
 static Value builtin_open(Vm *vm, Value self, const Arg *arg)
@@ -85,4 +86,20 @@ const ModuleSpec python2_exceptions_module = {
     .name = "exceptions",
     .doc = "The built-in exceptions.",
     .populate = exceptions_add_all,
+};
+
+/* Also the package of Krait's own Python 2 modules. */
+static void krait_populate(Vm *vm, Module *module)
+{
+    extern const ModuleSpec krait_module;
+    Value folder = to_value(NAME(LIBRARY2_ROOT "/_krait"));
+
+    module_add_functions(vm, module, krait_module.functions);
+    module_add(vm, module, "__path__", to_value(list_from_array(vm, &folder, 1)));
+}
+
+const ModuleSpec python2_krait_module = {
+    .name = "_krait",
+    .doc = "Private hooks for Krait's own tests and tools.",
+    .populate = krait_populate,
 };

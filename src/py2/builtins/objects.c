@@ -157,7 +157,7 @@ static Value builtin_round(Vm *vm, Value self, const Arg *arg)
         return float_new(vm, round(number));
     if (is_tie(number, digits))
         number = nextafter(number, copysign(INFINITY, number));
-    return core_method(float_spec.methods, "__round__")->function(vm, float_new(vm, number), &(Arg){small_int(digits)});
+    return core_call(vm, &float_spec, "__round__", float_new(vm, number), ARGS(small_int(digits)));
 }
 
 const Method python2_object_functions[] = {

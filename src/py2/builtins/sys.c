@@ -119,7 +119,7 @@ static void add_shared(Vm *vm, Module *module)
                      "prefix exec_prefix executable modules path argv warnoptions dont_write_bytecode");
 
     List *path = as_list(dict_get_str(vm, module->dict, NAME("path")));
-    gc_store(vm, path, &path->items[path->len - 1], TEXT("/<krait>/lib/python2.7"));
+    gc_store(vm, path, &path->items[path->len - 1], TEXT(LIBRARY2_ROOT));
     strings_canonical_within(vm, to_value(path));
     strings_canonical_within(vm, dict_get_str(vm, module->dict, NAME("argv")));
 }

@@ -2,8 +2,8 @@
 
 #include "py2/builtins/builtins.h"
 
-static const ModuleSpec *const modules[] = {&python2_builtin_module, &python2_codecs_module, &python2_imp_module,
-                                            &python2_exceptions_module, &python2_sys_module};
+static const ModuleSpec *const modules[] = {&python2_builtin_module, &python2_codecs_module,     &python2_imp_module,
+                                            &python2_krait_module,   &python2_exceptions_module, &python2_sys_module};
 
 Value python2_native_module(Vm *vm, Str *name)
 {

@@ -125,15 +125,15 @@ Value strings_format(Vm *vm, Value self, const Arg *arg)
 
 Value strings_format_method(Vm *vm, Value self, const Arg *arg)
 {
-    NativeFunction *lay_out = core_method(str_spec.methods, "__format__")->function;
-
     if (!is_basestring(arg[0].value))
         raise_error(vm, EXC_TypeError, "__format__ arg must be str or unicode, not %T", arg[0].value);
     if (!text_of(arg[0].value).size)
         return is_unicode(self) ? unicode_of(vm, self) : string_of(vm, self);
     if (is_unicode(self))
-        return unicode_new(vm, as_str(lay_out(vm, self, &(Arg){.str = unicode_coerce(vm, arg[0].value)})));
-    return narrow(vm, as_str(lay_out(vm, to_value(widen(vm, self)), &(Arg){.str = widen(vm, arg[0].value)})));
+        return unicode_new(
+            vm, as_str(core_call(vm, &str_spec, "__format__", self, ARGS(to_value(unicode_coerce(vm, arg[0].value))))));
+    return narrow(vm, as_str(core_call(vm, &str_spec, "__format__", to_value(widen(vm, self)),
+                                       ARGS(to_value(widen(vm, arg[0].value))))));
 }
 
 /* ---- For string.Formatter ---- */

@@ -1,6 +1,5 @@
 /* The type str, made of the core's bytes. */
 #include "object/buffer.h"
-#include "object/bytes/common.h"
 #include "object/slice.h"
 #include "py2/adapt.h"
 #include "py2/text/strings.h"
@@ -74,9 +73,8 @@ static Value string_translate(Vm *vm, Value self, const Arg *arg)
         return call_method(vm, unicode_of(vm, self), NAME("translate"), ARGS(table));
     if (is_unicode(table) || (deleted && is_unicode(deleted)))
         raise_error(vm, EXC_TypeError, "deletions are implemented differently for unicode");
-
-    Span span = deleted ? string_argument(vm, deleted) : (Span){"", 0};
-    return string_canonical(vm, bytes_translate(vm, string_as_bytes(vm, self), (Arg[]){{table}, {.span = &span}}));
+    return string_canonical(vm, core_call(vm, &bytes_spec, "translate", string_as_bytes(vm, self),
+                                          &(Args){(Value[]){table, deleted}, deleted ? 2 : 1}));
 }
 
 const Adaptation str_adaptations[] = {

@@ -1,0 +1,11 @@
+"""Plain recursion: calls, comparisons and small ints."""
+
+
+def fib(n):
+    # type: (int) -> int
+    if n < 2:
+        return n
+    return fib(n - 1) + fib(n - 2)
+
+
+print(fib(35))
