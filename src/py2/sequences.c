@@ -1,5 +1,6 @@
 #include "py2/sequences.h"
 
+#include "interp/slow_paths.h"
 #include "object/slice.h"
 #include "object/type/private.h"
 #include "py2/classes/classes.h"
@@ -82,6 +83,9 @@ static Value slice_of(Vm *vm, Bounds bounds)
 
 Value sequence_get_slice(Vm *vm, Value container, Value start, Value stop)
 {
+    if (is_exact_str(container) || is_exact_list(container))
+        return subscript_slice(vm, container, to_value_or_none(start), to_value_or_none(stop));
+
     Bounds bounds = {start, stop};
     Value method = slice_method(vm, container, &bounds, NAME("__getslice__"));
 
