@@ -79,8 +79,6 @@ static NORETURN void raise_too_many(Vm *vm, const Function *function, const Code
     Str *takes = defaults ? str_format(vm, "from %td to %zu positional arguments", (ptrdiff_t)(most - defaults), most)
                           : str_format(vm, "%zu positional argument%s", most, plural(most));
 
-    if (vm->dialect)
-        vm->dialect->refuse_call(vm, function, code, given, true);
     for (int i = 0; i < code->keyword_only_count; i++)
         keywords += locals[code->argument_count + i] != EMPTY;
 
@@ -243,6 +241,8 @@ void bind_function(Vm *vm, Function *function, Value first, const Args *args, Va
         *extra++ = to_value(collect_rest(vm, first, args, positional));
     if (code->flags & CODE_VARIADIC_KEYWORDS)
         *extra = to_value(others = dict_new(vm));
+    if (UNLIKELY(given > positional && !(code->flags & CODE_VARIADIC)) && vm->dialect)
+        vm->dialect->refuse_call(vm, function, code, given + args_keyword_count(args), true);
     if (args->keywords)
         bind_keywords(vm, function, code, args, locals, others);
     if (UNLIKELY(given > positional && !(code->flags & CODE_VARIADIC)))

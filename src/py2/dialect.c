@@ -39,6 +39,12 @@ static Dict *gather_keywords(Vm *vm, Value callable, const Args *pairs, Value ma
                     mapping);
     if (mapping)
         dict_merge(vm, keywords, mapping, false);
+
+    Value key;
+    for (size_t position = 0; dict_next(keywords, &position, &key, NULL);) {
+        if (!is_basestring(key))
+            raise_error(vm, EXC_TypeError, "%U keywords must be strings", description_of(vm, callable));
+    }
     for (size_t i = 0; i < pairs->count; i += 2) {
         if (dict_get(vm, keywords, pairs->values[i]))
             raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
@@ -138,6 +144,7 @@ const Dialect python2_dialect = {
     .compare = compare_by_order,
     .bytes_as_text = string_as_text,
     .reword = python2_reword,
+    .message = python2_message,
     .refuse_call = python2_refuse_call,
 
     .operations = &operations,

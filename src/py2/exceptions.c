@@ -207,6 +207,12 @@ static Value exception_unicode(Vm *vm, Value self, const Arg *arg)
     return unicode_of(vm, string_or_unicode_of(vm, self));
 }
 
+/* A flag that 2.7 has no other use for. */
+static bool *message_is_deleted(Value exception)
+{
+    return &as_exception(exception)->suppress_context;
+}
+
 static Value exception_message(Vm *vm, Value self)
 {
     const Tuple *args = as_exception(self)->args;
@@ -214,12 +220,15 @@ static Value exception_message(Vm *vm, Value self)
 
     if (assigned)
         return assigned;
+    if (*message_is_deleted(self))
+        raise_error(vm, EXC_AttributeError, "message attribute was deleted");
     warn(vm, EXC_DeprecationWarning, 1, "BaseException.message has been deprecated as of Python 2.6");
     return args->len == 1 ? args->items[0] : to_value(vm->roots.empty_str);
 }
 
 static void exception_set_message(Vm *vm, Value self, Value value)
 {
+    *message_is_deleted(self) = !value;
     if (value)
         instance_set(vm, as_object(self), NAME("message"), value);
     else
@@ -243,5 +252,10 @@ const Adaptation exception_adaptations[] = {
         },
         .removed = "__traceback__ __context__ __cause__ __suppress_context__ with_traceback add_note",
     },
+    {"StopIteration", .removed = "value"},
+    {"AttributeError", .removed = "name obj"},
+    {"ImportError", .removed = "name path name_from"},
+    {"OSError", .removed = "filename2 characters_written"},
+    {"SyntaxError", .removed = "end_lineno end_offset"},
     {0},
 };

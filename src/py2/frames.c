@@ -1,5 +1,6 @@
 /* Code objects, frames and generators, as 2.7 shows them. */
 #include "bytecode/code.h"
+#include "interp/frame_locals.h"
 #include "interp/generator.h"
 #include "interp/generator_methods.h"
 #include "py2/adapt.h"
@@ -45,7 +46,10 @@ static Value code_filename(Vm *vm, Value self)
 
 static Value frame_get_locals(Vm *vm, Value self)
 {
-    return frame_locals(vm, ((FrameObject *)self)->frame);
+    FrameObject *object = (FrameObject *)self;
+
+    /* What a trace function stores there changes the variables. */
+    return object->event ? frame_locals_view(vm, object) : frame_locals(vm, object->frame);
 }
 
 static Value frame_is_restricted(Vm *vm, Value self)

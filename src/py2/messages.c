@@ -1,7 +1,9 @@
 #include "py2/messages.h"
 
 #include "bytecode/code.h"
-#include "object/function.h"
+#include "interp/frame.h"
+#include "object/bytes.h"
+#include "object/object.h"
 
 /* The second of each pair takes the same arguments as the first, or leaves out the last of them. */
 static const char *const wordings[][2] = {
@@ -10,6 +12,9 @@ static const char *const wordings[][2] = {
     {"cannot access free variable '%U' where it is not associated with a value in enclosing scope",
      "free variable '%U' referenced before assignment in enclosing scope"},
     {"%U() got multiple values for argument '%S'", "%U() got multiple values for keyword argument '%S'"},
+    {"%U() got an unexpected keyword argument '%S'. Did you mean '%U'?",
+     "%U() got an unexpected keyword argument '%S'"},
+    {"super() argument 1 must be a type, not %T", "super() argument 1 must be type, not %T"},
     {"character '\\x%02x' in position %zd", "character u'\\x%02x' in position %zd"},
     {"character '\\u%04x' in position %zd", "character u'\\u%04x' in position %zd"},
     {"character '\\U%08x' in position %zd", "character u'\\U%08x' in position %zd"},
@@ -31,6 +36,28 @@ const char *python2_reword(const char *format)
             return wordings[i][1];
     }
     return format;
+}
+
+static bool is_at_global_name(const Frame *frame)
+{
+    const Code *code = frame_code(frame);
+    BytecodeInstruction at = {.end = MAX(frame_offset(frame), 0)};
+
+    bytecode_next(code->version, code->bytecode->data, code->bytecode->size, &at);
+    return at.opcode == BC_LOAD_GLOBAL || at.opcode == BC_DELETE_GLOBAL;
+}
+
+Str *python2_message(Vm *vm, const char *format, va_list arguments)
+{
+    if (strcmp(format, "name '%U' is not defined") == 0 && vm->run.frame && is_at_global_name(vm->run.frame))
+        return str_format_list(vm, "global name '%U' is not defined", arguments);
+    if (strcmp(format, "not enough values to unpack (expected %s%zu, got %zu)") != 0)
+        return str_format_list(vm, python2_reword(format), arguments);
+    va_arg(arguments, const char *);
+    va_arg(arguments, size_t);
+
+    size_t found = va_arg(arguments, size_t);
+    return str_format(vm, "need more than %zu value%s to unpack", found, found == 1 ? "" : "s");
 }
 
 void python2_refuse_call(Vm *vm, const Function *function, const Code *code, size_t given, bool too_many)

@@ -92,6 +92,7 @@ static void put_resume(Normaliser *normaliser)
 
 static void expand_yield(Normaliser *normaliser)
 {
+    put_forgetting(normaliser);
     if (normaliser->flow->code->flags & CODE_ASYNC_GENERATOR)
         put(normaliser, BC_CALL_INTRINSIC_1, INTRINSIC_ASYNC_GEN_WRAP);
     put(normaliser, BC_YIELD_VALUE, 0);

@@ -54,7 +54,7 @@ typedef struct Normaliser {
     int most_pending_methods;
 
     int outer_handler;
-    bool sets_exception_info; /* 2.7: the frame must put it back when it returns */
+    bool sets_exception_info; /* in 2.7 */
 } Normaliser;
 
 /* ---- normaliser.c ---- */
@@ -102,6 +102,9 @@ typedef enum Reason { WHY_FINISHED, WHY_CALLED, WHY_RETURN = 0x08, WHY_BREAK = 0
 
 /* Expands an instruction that opens, closes or leaves blocks; false if it is not one. */
 bool expand_block_instruction(Normaliser *normaliser);
+
+/* 2.7 puts back the caller's sys.exc_info as a frame returns or yields. */
+void put_forgetting(Normaliser *normaliser);
 
 /* A jump, or the way on to the next instruction. */
 void put_goto(Normaliser *normaliser, int place);

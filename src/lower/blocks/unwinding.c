@@ -283,12 +283,17 @@ static void expand_call_finally(Normaliser *normaliser)
 
 /* ---- Out of blocks ---- */
 
-static void put_return(Normaliser *normaliser)
+void put_forgetting(Normaliser *normaliser)
 {
     if (normaliser->sets_exception_info) {
         put_constant(normaliser, NONE);
         put(normaliser, BC_POP_EXCEPT, 0);
     }
+}
+
+static void put_return(Normaliser *normaliser)
+{
+    put_forgetting(normaliser);
     put(normaliser, BC_RETURN_VALUE, 0);
 }
 

@@ -44,10 +44,10 @@ void raise_value(Vm *vm, Value exception)
     rethrow(vm, exception);
 }
 
-#define FORMAT_MESSAGE(message, format)                                                                           \
-    va_list arguments;                                                                                            \
-    va_start(arguments, format);                                                                                  \
-    Value message = to_value(str_format_list(vm, vm->dialect ? vm->dialect->reword(format) : format, arguments)); \
+#define FORMAT_MESSAGE(message, format)                                                                      \
+    va_list arguments;                                                                                       \
+    va_start(arguments, format);                                                                             \
+    Value message = to_value((vm->dialect ? vm->dialect->message : str_format_list)(vm, format, arguments)); \
     va_end(arguments)
 
 Value exception_format(Vm *vm, ExceptionId id, const char *format, ...)

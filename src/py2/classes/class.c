@@ -4,6 +4,7 @@
 #include "object/type/slots.h"
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
+#include "py2/exceptions.h"
 #include "py2/numbers/numbers.h"
 #include "py2/text/strings.h"
 
@@ -68,8 +69,8 @@ static void adapt_classic(Vm *vm, Type *type)
     if (!type_search(vm, type, 0, NAME("__setattr__")))
         type->flags |= TYPE_STORES_PLAINLY;
 
-    /* The interpreter calls the operator methods of what has object's spec directly, which would skip coercion. */
-    type->spec = type_search(vm, type, 0, NAME("__coerce__")) ? &classic_instance_spec : &object_spec;
+    if (type_search(vm, type, 0, NAME("__coerce__")))
+        classic_class_forgo_short_cuts(type);
 }
 
 void adapt_class(Vm *vm, Type *type)
@@ -119,15 +120,19 @@ static Tuple *new_style_bases(Vm *vm, const Tuple *bases)
     return tuple_from_array(vm, chosen->items, chosen->len);
 }
 
-/* Takes back what class_build does for Python 3's sake. */
-static void restore_namespace(Vm *vm, Type *class, Dict *given)
+Type *class_build_plainly(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *given, const char *inert)
 {
-    Str *hash = NAME("__hash__"), *dict = NAME("__dict__");
+    Dict *namespace = dict_copy(vm, given);
 
-    if (!dict_get_str(vm, given, hash) && dict_get_str(vm, class->dict, hash))
-        type_store(vm, class, hash, EMPTY);
-    if (class->flags & TYPE_HAS_DICT && !type_lookup(vm, class, dict)) /* The room came with a classic base. */
-        type_store(vm, class, dict, accessor_descriptor_new(vm, class, &instance_dict_accessor));
+    dict_remove_names(vm, namespace, inert);
+
+    Type *class = class_build(vm, metaclass, name, bases, namespace);
+    for (Str *attribute; (attribute = names_next(vm, &inert));) {
+        Value value = dict_get_str(vm, given, attribute);
+        if (value != dict_get_str(vm, namespace, attribute))
+            type_store(vm, class, attribute, value);
+    }
+    return class;
 }
 
 static Value type_create(Vm *vm, Value metaclass, const Arg *arg)
@@ -144,8 +149,11 @@ static Value type_create(Vm *vm, Value metaclass, const Arg *arg)
     if (winner != as_type(metaclass) && winner->creator != CORE_TYPE(vm, TYPE)->creator)
         return type_instantiate(vm, winner, ARGS(arg[0].value, arg[1].value, arg[2].value));
 
-    Type *class = class_build(vm, winner, str_or_null(vm, arg[0].value), bases, dict_copy(vm, arg[2].dict));
-    restore_namespace(vm, class, arg[2].dict);
+    Type *class =
+        class_build_plainly(vm, winner, str_or_null(vm, arg[0].value), bases, arg[2].dict, PYTHON3_CLASS_NAMES);
+    Str *dict = NAME("__dict__");
+    if (class->flags & TYPE_HAS_DICT && !type_lookup(vm, class, dict)) /* The room came with a classic base. */
+        type_store(vm, class, dict, accessor_descriptor_new(vm, class, &instance_dict_accessor));
     return to_value(class);
 }
 
@@ -243,10 +251,36 @@ static const Method object_methods[] = {
     {0},
 };
 
+/* ---- super ---- */
+
+static Value super_init(Vm *vm, Value self, const Arg *arg)
+{
+    if (arg[0].rest->count == 0)
+        raise_error(vm, EXC_TypeError, "super() takes at least 1 argument (0 given)");
+    if (is_classic_class(vm, arg[0].rest->values[0]))
+        raise_error(vm, EXC_TypeError, "super() argument 1 must be type, not classobj");
+    return super_spec.init.function(vm, self, arg);
+}
+
 /* ---- module ---- */
+
+/* sys.exc_type and its two companions, or EMPTY. They are worked out when they are read, so catching costs no more. */
+static Value old_exception_part(Vm *vm, const Str *name)
+{
+    ExceptionTriple triple =
+        vm->run.handled ? exception_triple(vm, vm->run.handled) : (ExceptionTriple){NONE, NONE, NONE};
+
+    if (name == NAME("exc_type"))
+        return triple.type;
+    return name == NAME("exc_value") ? triple.value : name == NAME("exc_traceback") ? triple.traceback : EMPTY;
+}
 
 static Value module_attribute(Vm *vm, Value self, Str *name, bool optional)
 {
+    Value part = as_module(self)->dict == vm->roots.sys ? old_exception_part(vm, name) : EMPTY;
+
+    if (part)
+        return part;
     return object_get_attr(vm, self, name, optional);
 }
 
@@ -304,6 +338,7 @@ const Adaptation class_adaptations[] = {
         },
         .removed = "__dir__ __annotations__",
     },
+    {"super", {.init = {"super(*args)", super_init}}},
     {"NoneType", {.slots = {.compare = compare_declined}}, .removed = RICH_COMPARISONS},
     {"NotImplementedType", {.slots = {.truth = always_true}}},
     {0},

@@ -24,6 +24,13 @@ ALWAYS_INLINE Type *visible_type(Vm *vm, Value value)
     return is_classic_instance(vm, value) ? type_from_spec(vm, &classic_instance_spec) : type_of(vm, value);
 }
 
+/* The interpreter calls the special methods of a class with object's spec directly. That would skip coercion, and a
+ * method that an instance has for itself. */
+ALWAYS_INLINE void classic_class_forgo_short_cuts(Type *class)
+{
+    class->spec = &classic_instance_spec;
+}
+
 /* Bound, or EMPTY. A classic instance is asked itself, as for any attribute; any other object's type is. */
 Value special_method(Vm *vm, Value value, Str *name);
 
@@ -31,6 +38,11 @@ Value special_method(Vm *vm, Value value, Str *name);
 
 /* What the class statement does once its body has run. */
 Value class_from_statement(Vm *vm, Value name, Value bases, Value namespace);
+
+/* class_build, but the attributes named in `inert` mean nothing to it, and stay just as they were given. */
+Type *class_build_plainly(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *given, const char *inert);
+
+#define PYTHON3_CLASS_NAMES "__hash__ __qualname__ __init_subclass__ __class_getitem__ __classcell__ __classdictcell__"
 
 /* Sets classobj apart from type. */
 void classes_divide(Vm *vm);

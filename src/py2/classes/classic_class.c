@@ -38,28 +38,14 @@ static Value depth_first_order(Vm *vm, Value self, const Arg *arg)
 
 static Value classic_create(Vm *vm, Value metaclass, const Arg *arg)
 {
-    static const char *const inert[] = {"__slots__", "__new__", "__hash__", "__dict__", "__weakref__", "__qualname__"};
-
     for (size_t i = 0; i < arg[1].tuple->len; i++) {
         Value base = arg[1].tuple->items[i];
 
         if (!is_classic_class(vm, base))
             return CALL(vm, to_value(visible_type(vm, base)), arg[0].value, arg[1].value, arg[2].value);
     }
-
-    Dict *namespace = dict_copy(vm, arg[2].dict);
-    dict_remove_names(vm, namespace, "__slots__ __qualname__");
-
-    /* These names mean something to class_build, but a classic class has them just as they were given. */
-    Type *class = class_build(vm, as_type(metaclass), arg[0].str, real_bases(vm, arg[1].tuple), namespace);
-    for (size_t i = 0; i < COUNT_OF(inert); i++) {
-        Str *name = static_name(vm, inert[i]);
-        Value given = dict_get_str(vm, arg[2].dict, name);
-
-        if (given != dict_get_str(vm, namespace, name))
-            type_store(vm, class, name, given);
-    }
-    return to_value(class);
+    return to_value(class_build_plainly(vm, as_type(metaclass), arg[0].str, real_bases(vm, arg[1].tuple), arg[2].dict,
+                                        PYTHON3_CLASS_NAMES " __slots__ __new__ __dict__ __weakref__"));
 }
 
 Value classic_class_instantiate(Vm *vm, Type *class, const Args *args)
@@ -74,8 +60,7 @@ Value classic_class_instantiate(Vm *vm, Type *class, const Args *args)
     return instance;
 }
 
-/* ---- __dict__: a copy, which passes what is stored in it on to the class. The caches must hear of every change. ----
- */
+/* ---- __dict__: a copy, which passes what is stored in it on to the class, so that the caches hear of it ---- */
 
 typedef struct ClassDict {
     Dict dict;
@@ -101,13 +86,37 @@ static Value class_dict_update(Vm *vm, Value self, const Arg *arg)
     return NONE;
 }
 
+static Value class_dict_set_default(Vm *vm, Value self, const Arg *arg)
+{
+    if (!dict_get(vm, as_dict(self), arg[0].value))
+        class_dict_set_item(vm, self, arg[0].value, arg[1].value);
+    return get_item(vm, self, arg[0].value);
+}
+
+static Value class_dict_pop(Vm *vm, Value self, const Arg *arg)
+{
+    Value value = dict_get(vm, as_dict(self), arg[0].value);
+
+    if (value || !arg[1].value)
+        class_dict_set_item(vm, self, arg[0].value, EMPTY);
+    return value ? value : arg[1].value;
+}
+
+static const Method class_dict_methods[] = {
+    {"update(*args, **)", class_dict_update, "Set several attributes of the class."},
+    {"setdefault(key, default = None, /)", class_dict_set_default,
+     "An attribute of the class, set first if it is missing."},
+    {"pop(key, default = ?, /)", class_dict_pop, "Delete an attribute of the class, and return it."},
+    {0},
+};
+
 static const TypeSpec class_dict_spec = {
     .name = "classdict",
     .base = &dict_spec,
     .size = sizeof(ClassDict),
     .traced = TRACED(ClassDict, class, class),
     .slots = {.set_item = class_dict_set_item},
-    .methods = (const Method[]){{"update(*args, **)", class_dict_update, "Set several attributes of the class."}, {0}},
+    .methods = class_dict_methods,
 };
 
 static Value class_dict_new(Vm *vm, Type *class)

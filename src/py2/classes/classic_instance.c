@@ -55,6 +55,8 @@ static void instance_set_attr(Vm *vm, Value self, Str *name, Value value)
     } else if (hook) {
         call(vm, hook, &(Args){(Value[]){self, to_value(name), value}, value ? 3 : 2});
     } else if (value) {
+        if (is_dunder(name) && is_callable(vm, value))
+            classic_class_forgo_short_cuts(type_of(vm, self));
         instance_set(vm, as_object(self), name, value);
     } else if (!instance_delete(vm, as_object(self), name)) {
         raise_missing(vm, self, name);
