@@ -59,7 +59,7 @@ Buffer buffer_glance(Vm *vm, Value exporter, int flags);
  * isn't. The exporter's memory must be in the heap. */
 void buffer_require_no_exports(Vm *vm, const void *exporter, const size_t *exports, const char *message);
 
-extern const TypeSpec memoryview_spec;
+extern const TypeSpec memoryview_spec, pickle_buffer_spec;
 Value memoryview_new(Vm *vm, Value exporter);
 Value memoryview_with_flags(Vm *vm, Value exporter, int flags);
 Value memoryview_from_slots(Vm *vm, Value exporter, const Slots *slots, int flags);

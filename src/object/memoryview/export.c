@@ -122,6 +122,8 @@ Value memoryview_from_slots(Vm *vm, Value exporter, const Slots *slots, int flag
 
 Value memoryview_with_flags(Vm *vm, Value exporter, int flags)
 {
+    if (type_of(vm, exporter)->spec == &pickle_buffer_spec)
+        exporter = to_value(pickle_buffer_view(vm, exporter));
     if (has_spec(vm, exporter, &memoryview_spec)) {
         const MemoryView *base = view_live(vm, exporter);
         return to_value(view_derive(vm, base, base->buffer.dimensions));

@@ -44,6 +44,9 @@ void view_pack_strides(MemoryView *view);
 void view_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags);
 void view_release_buffer(Vm *vm, Value self, Buffer *buffer);
 
+/* What a PickleBuffer covers, or ValueError once it is released. */
+MemoryView *pickle_buffer_view(Vm *vm, Value self);
+
 /* NULL unless the text is a native code, with or without '@'. */
 const ItemFormat *item_format_find(const char *text);
 
