@@ -76,9 +76,21 @@ static Value imp_extension_suffixes(Vm *vm, Value self, const Arg *arg)
     return to_value(list_new(vm, 0));
 }
 
+static Value imp_foreign_suffixes(Vm *vm, Value self, const Arg *arg)
+{
+    return to_value(import_foreign_suffixes(vm));
+}
+
 static Value refuse_extension(Vm *vm, Value self, const Arg *arg)
 {
-    raise_error(vm, EXC_ImportError, "Krait can't load C extension modules");
+    Value spec = is_module(arg[0].value) ? get_attr(vm, arg[0].value, NAME("__spec__")) : arg[0].value;
+    Value name = get_attr(vm, spec, NAME("name")), path = get_attr(vm, spec, NAME("origin"));
+    Value error = exception_format(vm, EXC_ImportError, "%R is a CPython extension module, which Krait can't load: %S",
+                                   name, path);
+
+    set_attr(vm, error, NAME("name"), name);
+    set_attr(vm, error, NAME("path"), path);
+    raise_value(vm, error);
 }
 
 static Value imp_is_frozen(Vm *vm, Value self, const Arg *arg)
@@ -177,6 +189,7 @@ static const Method imp_functions[] = {
     {"create_builtin(spec, /)", imp_create_builtin, "The native module that the spec names, or None."},
     {"exec_builtin(mod, /)", imp_exec_builtin, "Nothing: a native module is complete when it is created."},
     {"extension_suffixes()", imp_extension_suffixes, "The suffixes of C extension modules: there are none."},
+    {"foreign_suffixes()", imp_foreign_suffixes, "The suffixes of CPython's extension modules."},
     {"create_dynamic(spec, file = ?, /)", refuse_extension, "Raise ImportError."},
     {"exec_dynamic(mod, /)", refuse_extension, "Raise ImportError."},
     {"is_frozen(name: str, /)", imp_is_frozen, "Whether the module is frozen."},

@@ -36,6 +36,7 @@
     X(krait) \
     X(krait_bytecode) \
     X(locale) \
+    X(lsprof) \
     X(lzma) \
     X(machine) \
     X(marshal) \
@@ -44,16 +45,19 @@
     X(multiprocessing) \
     X(opcode) \
     X(operator) \
+    X(pickle) \
     X(posix) \
     X(posixshmem) \
     X(posixsubprocess) \
     X(pwd) \
+    X(pyexpat) \
     X(queue) \
     X(random) \
     X(resource) \
     X(select) \
     X(signal) \
     X(socket) \
+    X(sqlite) \
     X(sre) \
     X(ssl) \
     X(string) \

@@ -22,6 +22,9 @@ Value import_loaded(Vm *vm, Str *name);
 /* Whether sys.path may have a top-level module of this name. */
 bool import_can_find(Vm *vm, Str *name);
 
+/* How the files of CPython's extension modules end. They are found only to be refused by name. */
+Tuple *import_foreign_suffixes(Vm *vm);
+
 /* Loads importlib if need be, which gives sys its meta_path, path_hooks and path_importer_cache. */
 Value import_bootstrap_module(Vm *vm);
 void import_prepare_for_threads(Vm *vm);

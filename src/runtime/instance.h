@@ -14,6 +14,7 @@ typedef struct RuntimeThread {
     struct RuntimeThread *next_in_line;
     OsCondition turn;
     bool has_turn;
+    bool is_parked; /* it has given up the lock in vm_blocking; only the thread itself looks */
 
     /* For thread_wait. */
     OsSemaphore wakeup;

@@ -167,7 +167,11 @@ static int mounted_rename(const Host *host, const char *from, const char *to)
 
 static int mounted_unlink(const Host *host, const char *path)
 {
-    return library_relative_path(path) ? fail(EROFS) : os_host.unlink(&os_host, path);
+    const char *packed = library_relative_path(path);
+
+    if (!packed)
+        return os_host.unlink(&os_host, path);
+    return stat_packed(packed, &(struct stat){0}) ?: fail(EROFS);
 }
 
 static int mounted_mkdir(const Host *host, const char *path, mode_t mode)

@@ -117,12 +117,33 @@ static NOINLINE void run_unlocked(Vm *vm, void (*work)(void *data), void *data)
 
     __builtin_unwind_init();
     park(vm);
+    thread->is_parked = true;
     if (work)
         work(data);
+    thread->is_parked = false;
 
     int error = errno;
     lock_acquire(runtime_of(vm), thread);
     errno = error;
+}
+
+bool thread_call_back(Thread *caller, void (*work)(Vm *vm, void *data), void *data)
+{
+    RuntimeThread *thread = (RuntimeThread *)caller;
+    Vm *vm = thread->vm;
+
+    if (!thread->is_parked)
+        return !protect(vm, work, data);
+    lock_acquire(runtime_of(vm), thread);
+    thread->is_parked = false;
+
+    char *stack_top = caller->parked_stack_top;
+    bool has_returned = !protect(vm, work, data);
+    caller->parked = vm->run;
+    caller->parked_stack_top = stack_top;
+    thread->is_parked = true;
+    lock_release(runtime_of(vm));
+    return has_returned;
 }
 
 /* Once the VM is finalizing, the main thread keeps the lock, and so daemon threads never run again. */

@@ -14,6 +14,10 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline);
 /* Wakes the thread that has waited longest for this key. False if there is none. */
 bool thread_wake(Vm *vm, const void *key);
 
+/* For a library that calls back on this thread, whether or not from inside vm_blocking: runs `work`, protected and
+ * with the lock. False if it raised. */
+bool thread_call_back(Thread *thread, void (*work)(Vm *vm, void *data), void *data);
+
 bool thread_is_main(Vm *vm);
 uint64_t main_thread_identifier(Vm *vm);
 

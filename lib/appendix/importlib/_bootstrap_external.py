@@ -15,3 +15,11 @@ def _get_sourceless_code(self: SourcelessFileLoader, fullname: str) -> object:
 
 _get_native_code = SourcelessFileLoader.get_code
 SourcelessFileLoader.get_code = _get_sourceless_code
+
+
+_get_loadable_file_loaders = _get_supported_file_loaders
+
+
+def _get_supported_file_loaders() -> "list[tuple[type, list[str]]]":
+    """CPython's extension modules come last, so that importing one says why it fails and source beside it wins."""
+    return [*_get_loadable_file_loaders(), (ExtensionFileLoader, list(_imp.foreign_suffixes()))]

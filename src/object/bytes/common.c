@@ -202,6 +202,7 @@ static Args settle_items(Vm *vm, Args items)
 
 Value bytes_join(Vm *vm, Value self, const Arg *arg)
 {
+    size_t own_size = text_of(self).size;
     Args items = items_to_join(vm, arg[0].value);
 
     for (size_t i = 0; i < items.count; i++) {
@@ -214,6 +215,9 @@ Value bytes_join(Vm *vm, Value self, const Arg *arg)
         return items.values[0];
 
     Text separator = text_of(self);
+    if (separator.size != own_size)
+        raise_error(vm, EXC_BufferError, "the separator was resized during the join");
+
     size_t size = items.count && separator.size ? heap_array_size(vm, items.count - 1, separator.size) : 0;
     for (size_t i = 0; i < items.count; i++) {
         if (__builtin_add_overflow(size, text_of(items.values[i]).size, &size))

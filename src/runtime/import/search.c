@@ -70,6 +70,29 @@ static Location search_folder(Vm *vm, Str *folder, Str *tail, bool *has_portion)
     return location;
 }
 
+Tuple *import_foreign_suffixes(Vm *vm)
+{
+#ifdef __aarch64__
+    Str *tagged = NAME(".cpython-313-aarch64-linux-gnu.so");
+#else
+    Str *tagged = NAME(".cpython-313-x86_64-linux-gnu.so");
+#endif
+    return as_tuple(TUPLE(vm, to_value(tagged), to_value(NAME(".abi3.so")), to_value(NAME(".so"))));
+}
+
+static bool has_foreign_module(Vm *vm, Str *tail, const List *path)
+{
+    const Tuple *suffixes = import_foreign_suffixes(vm);
+
+    for (size_t i = 0; i < path->len * suffixes->len; i++) {
+        Value folder = path->items[i / suffixes->len], suffix = suffixes->items[i % suffixes->len];
+        if (is_str(folder) && look_at(vm, str_format(vm, "%U/%U%S", path_absolute(vm, as_str(folder)), tail, suffix),
+                                      &(Location){0}) == FOUND_FILE)
+            return true;
+    }
+    return false;
+}
+
 Location search_path(Vm *vm, Str *tail, Value path)
 {
     bool has_portion = false; /* of a namespace package */
@@ -87,7 +110,7 @@ Location search_path(Vm *vm, Str *tail, Value path)
         if (location.origin != ORIGIN_NOWHERE)
             return location;
     }
-    return (Location){has_portion ? ORIGIN_UNKNOWN : ORIGIN_NOWHERE};
+    return (Location){has_portion || has_foreign_module(vm, tail, as_list(path)) ? ORIGIN_UNKNOWN : ORIGIN_NOWHERE};
 }
 
 bool import_can_find(Vm *vm, Str *name)

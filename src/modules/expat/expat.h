@@ -1,0 +1,90 @@
+/* pyexpat: what its files share. */
+#pragma once
+
+#include "modules/shared_library.h"
+#include "object/module.h"
+#include "object/object.h"
+
+#include <expat.h>
+
+/* Each attribute of a parser that holds a handler, and the function in handlers.c that Expat calls for it. */
+#define EXPAT_HANDLERS(X)                            \
+    X(StartElementHandler, on_start_element)         \
+    X(EndElementHandler, on_end_element)             \
+    X(CharacterDataHandler, on_characters)           \
+    X(ProcessingInstructionHandler, on_instruction)  \
+    X(CommentHandler, on_comment)                    \
+    X(StartCdataSectionHandler, on_start_cdata)      \
+    X(EndCdataSectionHandler, on_end_cdata)          \
+    X(StartNamespaceDeclHandler, on_start_prefix)    \
+    X(EndNamespaceDeclHandler, on_end_prefix)        \
+    X(XmlDeclHandler, on_xml_declaration)            \
+    X(StartDoctypeDeclHandler, on_start_doctype)     \
+    X(EndDoctypeDeclHandler, on_end_doctype)         \
+    X(ElementDeclHandler, on_element_declaration)    \
+    X(AttlistDeclHandler, on_attribute_declaration)  \
+    X(EntityDeclHandler, on_entity_declaration)      \
+    X(UnparsedEntityDeclHandler, on_unparsed_entity) \
+    X(NotationDeclHandler, on_notation)              \
+    X(NotStandaloneHandler, on_not_standalone)       \
+    X(ExternalEntityRefHandler, on_external_entity)  \
+    X(SkippedEntityHandler, on_skipped_entity)       \
+    X(DefaultHandler, on_default)                    \
+    X(DefaultHandlerExpand, on_default_expanded)
+
+typedef enum Handler {
+#define X(name, function) HANDLER_##name,
+    EXPAT_HANDLERS(X)
+#undef X
+        HANDLER_COUNT,
+} Handler;
+
+// clang-format off
+#define EXPAT_FUNCTIONS(X) \
+    X(ExpatVersion) X(ExpatVersionInfo) X(GetFeatureList) X(ErrorString) \
+    X(ParserCreate_MM) X(ExternalEntityParserCreate) X(ParserFree) X(Parse) X(StopParser) X(FreeContentModel) \
+    X(SetUserData) X(SetEncoding) X(SetBase) X(GetBase) X(SetParamEntityParsing) X(UseForeignDTD) \
+    X(SetReturnNSTriplet) X(SetUnknownEncodingHandler) X(GetSpecifiedAttributeCount) X(GetInputContext) \
+    X(GetErrorCode) X(GetCurrentLineNumber) X(GetCurrentColumnNumber) X(GetCurrentByteIndex)
+// clang-format on
+
+typedef struct Expat {
+#define X(name) __typeof__(XML_##name) *(name);
+#define SETTER(name, function) X(Set##name)
+    EXPAT_FUNCTIONS(X)
+    EXPAT_HANDLERS(SETTER)
+#undef SETTER
+#undef X
+    XML_Bool (*SetReparseDeferralEnabled)(XML_Parser parser, XML_Bool enabled); /* NULL in an old library */
+} Expat;
+
+const Expat *expat_api(Vm *vm);
+Type *expat_error(Vm *vm);
+
+typedef struct Parser {
+    Object object;
+    Field handlers[HANDLER_COUNT]; /* or EMPTY */
+    REF(Dict) names;               /* to share equal names; or NULL */
+    Field error;                   /* what a handler raised, until Expat returns */
+    REF(char) text;                /* character data that is held back; NULL unless buffer_text is set */
+    size_t text_size, text_capacity;
+
+    Vm *vm;
+    const Expat *api;
+    XML_Parser expat;
+    struct Lineage *lineage;
+    bool is_parsing, defers_reparsing;
+    bool orders_attributes, omits_default_attributes, reports_prefixes;
+} Parser;
+
+extern const TypeSpec xml_parser_spec;
+NativeFunction xml_parser_create;
+
+/* ---- handlers.c ---- */
+
+/* Makes Expat call the handler, or not, by whether the parser has one. */
+void parser_connect(Parser *parser, Handler handler);
+int parser_on_unknown_encoding(void *parser, const XML_Char *name, XML_Encoding *encoding);
+
+/* Hands over the character data that was held back. */
+void parser_flush_text(Vm *vm, Parser *parser);
