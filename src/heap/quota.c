@@ -40,6 +40,7 @@ void heap_charge(Vm *vm, size_t size)
 {
     Arena *arena = &vm->heap.collector->arena;
 
+    vm->heap.collector->budget -= (ptrdiff_t)size;
     if (arena_charge(arena, size))
         return;
     reclaim_all(vm);

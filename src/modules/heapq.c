@@ -1,4 +1,5 @@
 /* _heapq: a binary heap in a list. Items are swapped, never held aside, so a comparison that raises loses none. */
+#include "heap/interrupt.h"
 #include "object/keys.h"
 #include "object/module.h"
 
@@ -10,6 +11,8 @@ ALWAYS_INLINE bool goes_above(Vm *vm, const List *heap, size_t upper, size_t low
     Value left = heap->items[order == MIN_HEAP ? upper : lower], right = heap->items[order == MIN_HEAP ? lower : upper];
     bool result = key_is_less(vm, left, right);
 
+    if (is_object(left))
+        vm_poll_signals(vm);
     if (UNLIKELY(heap->len != len))
         raise_error(vm, EXC_RuntimeError, "list changed size during iteration");
     return result;

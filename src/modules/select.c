@@ -49,7 +49,7 @@ static Value select_select(Vm *vm, Value module, const Arg *arg)
         for (size_t i = 0; i < files[kind]->len; i++)
             vector_push(vm, &watched, (struct pollfd){descriptor_of(vm, files[kind]->items[i]), asked[kind]});
     }
-    check_result(vm, BLOCKING(vm, call_precise_poll, .data = watched.items, .size = watched.len, .number = deadline));
+    check_result(vm, WAITING(vm, call_precise_poll, .data = watched.items, .size = watched.len, .number = deadline));
     for (size_t kind = 0, at = 0; kind < 3; kind++) {
         results[kind] = to_value(list_new(vm, 0));
         for (size_t i = 0; i < files[kind]->len; i++, at++) {
@@ -104,7 +104,7 @@ static Value poll_poll(Vm *vm, Value self, const Arg *arg)
 
     for (size_t position = 0; dict_next(((Poll *)self)->events, &position, &fd, &events);)
         vector_push(vm, &watched, (struct pollfd){(int)as_small_int(fd), (short)as_small_int(events)});
-    check_result(vm, BLOCKING(vm, call_poll, .data = watched.items, .size = watched.len, .number = deadline));
+    check_result(vm, WAITING(vm, call_poll, .data = watched.items, .size = watched.len, .number = deadline));
     for (size_t i = 0; i < watched.len; i++) {
         if (watched.items[i].revents)
             list_append(vm, ready,
@@ -223,8 +223,8 @@ static Value epoll_poll(Vm *vm, Value self, const Arg *arg)
     if (room < 1)
         raise_error(vm, EXC_ValueError, "maxevents must be greater than 0, got %zd", room);
     struct epoll_event *events = heap_payload(vm, (size_t)room * sizeof *events);
-    ssize_t count = check_result(vm, BLOCKING(vm, call_epoll_wait, .fd = open_epoll(vm, self), .data = events,
-                                              .size = (size_t)room, .number = deadline));
+    ssize_t count = check_result(vm, WAITING(vm, call_epoll_wait, .fd = open_epoll(vm, self), .data = events,
+                                             .size = (size_t)room, .number = deadline));
     List *ready = list_new(vm, (size_t)count);
     for (ssize_t i = 0; i < count; i++)
         list_append(vm, ready, TUPLE(vm, small_int(events[i].data.fd), small_int(events[i].events)));

@@ -1,11 +1,13 @@
 /* Blocking calls, and the conversions between Python's values and the operating system's. */
 #include "modules/system.h"
 
+#include "heap/interrupt.h"
 #include "modules/io/io.h"
 #include "object/buffer.h"
 #include "object/bytes.h"
 #include "object/codec.h"
 #include "object/object.h"
+#include "runtime/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +41,23 @@ ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands)
     while ((result = blocking_call_once(vm, work, operands)) == -1 && errno == EINTR)
         vm_poll(vm);
     return result;
+}
+
+/* The command breaks off a wait with a signal. A library may not, so it looks up now and then. */
+ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands)
+{
+    const int64_t deadline = operands.number, slice = NANOSECONDS_PER_SECOND / 50;
+
+    for (;;) {
+        if (!vm->config->owns_signals)
+            operands.number = MIN(deadline, deadline_after(slice));
+
+        ssize_t result = blocking_call(vm, work, &operands);
+        if (result || operands.number == deadline)
+            return result;
+        if (vm_is_stopped(vm))
+            raise_stop(vm);
+    }
 }
 
 void raise_errno(Vm *vm)

@@ -28,6 +28,11 @@ ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands);
 
 #define BLOCKING(vm, work, ...) blocking_call(vm, work, &(const Operands){.host = (vm)->host, __VA_ARGS__})
 
+/* For a call like poll, whose `number` is a deadline and which gives 0 once that has passed. A stop ends it too. */
+ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands);
+
+#define WAITING(vm, work, ...) blocking_wait(vm, work, (Operands){__VA_ARGS__})
+
 /* Raises the OSError for errno. */
 NORETURN void raise_errno(Vm *vm);
 

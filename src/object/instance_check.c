@@ -1,5 +1,6 @@
 /* isinstance and issubclass. Anything with a tuple for __bases__ can stand in for a class, and an object can claim a
  * class other than its type through __class__. */
+#include "heap/interrupt.h"
 #include "object/descriptor.h"
 #include "object/type/private.h"
 #include "object/typing.h"
@@ -19,12 +20,13 @@ static void require_class(Vm *vm, Value class, const char *message)
 
 static bool claims_to_derive(Vm *vm, Value derived, Value class)
 {
-    stack_check(vm);
+    vm_descend(vm);
     while (derived != class) {
         const Tuple *bases = claimed_bases(vm, derived);
 
         if (!bases || !bases->len)
             return false;
+        vm_poll_signals(vm);
         if (bases->len > 1) {
             for (size_t i = 0; i < bases->len; i++) {
                 if (claims_to_derive(vm, bases->items[i], class))
@@ -81,7 +83,7 @@ static bool check_generally(Vm *vm, Value subject, Value class, Str *hook, Check
 {
     const Tuple *choices = is_tuple(class) ? as_tuple(class) : is_type(class) ? NULL : union_type_members(vm, class);
 
-    stack_check(vm);
+    vm_descend(vm);
     if (!choices) {
         Value answer = call_special(vm, class, hook, ARGS(subject));
         return answer ? value_truth(vm, answer) : by_bases(vm, subject, class);

@@ -1,4 +1,5 @@
 /* Arithmetic, comparison, truth and hashing of any value, by its type's slots. */
+#include "heap/interrupt.h"
 #include "object/dialect.h"
 #include "object/type/slots.h"
 
@@ -156,8 +157,10 @@ bool compare_truth(Vm *vm, CompareOp op, Value left, Value right)
     return value_truth(vm, compare_op(vm, op, left, right));
 }
 
+/* One comparison may read megabytes, so this is the safe point of every search of a container. */
 bool values_equal_slow(Vm *vm, Value left, Value right)
 {
+    vm_poll_signals(vm);
     if (is_exact_str(left) && is_exact_str(right))
         return str_equal(as_str(left), as_str(right));
     return value_truth(vm, compare_op(vm, COMPARE_EQ, left, right));

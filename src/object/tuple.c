@@ -72,6 +72,8 @@ static Hash hash_items(Vm *vm, const Tuple *tuple, bool *is_steady)
             has_steady_items &=
                 !type || is_exact_str(item) || is_exact_int(item) || is_exact_type(item) || is_exact_bytes(item);
             hash = key_hash(vm, item);
+            if (type && !is_exact_str(item))
+                vm_poll_signals(vm);
         }
         state += (uint64_t)hash * prime_2;
         state = (state << 31 | state >> 33) * prime_1;

@@ -9,6 +9,7 @@ typedef struct RuntimeThread {
     Thread thread;
     Vm *vm;
     OsStack stack;
+    size_t charge; /* for its C stack, against the memory limit */
 
     /* Its place in the line for the VM's lock, guarded by Runtime.mutex. */
     struct RuntimeThread *next_in_line;

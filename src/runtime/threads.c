@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "heap/interrupt.h"
+#include "heap/quota.h"
 #include "interp/tracing.h"
 #include "object/object.h"
 #include "runtime/import.h"
@@ -25,8 +26,9 @@ enum {
      * recursion is caught early, and yet a raised limit can be used. */
     STACK_ALLOWANCE = 4 << 20,
     STACK_PER_FRAME = 4 << 10,
-    STACK_SHARE_OF_MEMORY = 8, /* under a memory limit, an eighth of it */
-    STACK_MARGIN = 256 << 10,  /* for the work between two checks, and for raising */
+    STACK_SHARE_OF_MEMORY = 8,            /* under a memory limit, an eighth of it */
+    THREAD_STACK_UNDER_LIMIT = 512 << 10, /* and for any other thread this much, which is counted */
+    STACK_MARGIN = 256 << 10,             /* for the work between two checks, and for raising */
 };
 
 typedef struct ThreadsState {
@@ -255,7 +257,9 @@ static char *c_stack_limit(const RuntimeThread *thread, int recursion_limit)
     size_t wanted = STACK_ALLOWANCE + (size_t)recursion_limit * STACK_PER_FRAME;
     size_t memory = runtime_of(thread->vm)->limits.memory;
 
-    if (memory)
+    if (thread->charge)
+        wanted = thread->charge;
+    else if (memory)
         wanted = MIN(wanted, MAX(memory / STACK_SHARE_OF_MEMORY, (size_t)STACK_ALLOWANCE / 2));
     return thread->stack.high - MIN(wanted, size - MIN(size / 2, STACK_MARGIN));
 }
@@ -340,6 +344,7 @@ static void *thread_main(void *data)
     if (thread_is_main(vm))
         exit(vm_shut_down(vm) ? EXIT_SUCCESS : EXIT_FAILURE);
 
+    heap_refund(vm, thread->charge);
     thread_withdraw(vm, thread);
     lock_release(runtime_of(vm));
     thread_release(thread);
@@ -361,14 +366,21 @@ uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_
     }
     list_reserve(vm, state->launching, state->launching->len + 1);
 
+    size_t charge = runtime_of(vm)->limits.memory ? THREAD_STACK_UNDER_LIMIT : 0;
+    heap_charge(vm, charge);
+
     RuntimeThread *thread = calloc(1, sizeof *thread);
-    if (!thread)
+    if (!thread) {
+        heap_refund(vm, charge);
         raise_no_memory(vm);
+    }
+    thread->charge = charge;
     thread_init(vm, thread);
     thread->run = run;
     thread->task = task;
     stack_size = stack_size ? stack_size : os_address_share(DEFAULT_THREAD_STACK, THREAD_STACK_SHARES);
     if (!os_thread_start(&handle, thread_main, thread, MAX(stack_size, SMALLEST_THREAD_STACK))) {
+        heap_refund(vm, charge);
         thread_release(thread);
         free(thread);
         raise_error(vm, EXC_RuntimeError, "can't start new thread");

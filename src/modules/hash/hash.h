@@ -7,7 +7,7 @@
 /* Feeds a bytes-like object to `update`, in pieces with a poll between. */
 static inline void hash_feed(Vm *vm, Value self, Value data, void (*update)(Vm *vm, Value self, Span piece))
 {
-    const size_t piece_limit = 64 << 20;
+    const size_t piece_limit = 4 << 20;
 
     if (is_str(data))
         raise_error(vm, EXC_TypeError, "Strings must be encoded before hashing");
@@ -20,6 +20,9 @@ static inline void hash_feed(Vm *vm, Value self, Value data, void (*update)(Vm *
     }
     update(vm, self, rest);
 }
+
+/* Replaces each of the blocks with its ROMix. `cost` is a power of two, and a block is a multiple of 128 bytes. */
+void scrypt_mix(Vm *vm, Span blocks, size_t block_size, size_t cost);
 
 static inline Value hash_to_hex(Vm *vm, Value digest)
 {

@@ -1,4 +1,5 @@
 /* _hashlib: digests, HMAC and key derivation, by OpenSSL 3. */
+#include "heap/quota.h"
 #include "modules/error_class.h"
 #include "modules/hash/hash.h"
 #include "modules/shared_library.h"
@@ -14,7 +15,7 @@
     X(EVP_MD_fetch) X(EVP_MD_is_a) X(EVP_MD_get_size) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) \
     X(EVP_MD_CTX_new) X(EVP_MD_CTX_free) X(EVP_MD_CTX_copy_ex) \
     X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_DigestFinalXOF) \
-    X(EVP_PBE_scrypt) X(EVP_default_properties_is_fips_enabled) \
+    X(EVP_default_properties_is_fips_enabled) \
     X(ERR_peek_last_error) X(ERR_reason_error_string) X(ERR_clear_error)
 
 /* The digests that have a function of their own: Python's name, and OpenSSL's. */
@@ -40,7 +41,11 @@ enum {
 #undef X
 };
 
-enum { MAX_BLOCK_SIZE = 168 }; /* SHAKE128's */
+enum {
+    MAX_BLOCK_SIZE = 168, /* SHAKE128's */
+    CONTEXT_SIZE = 576,   /* what OpenSSL allocates for the largest */
+    DEFAULT_SCRYPT_MEMORY = 32 << 20,
+};
 
 typedef struct Crypto {
     CRYPTO_FUNCTIONS(LIBRARY_POINTER)
@@ -112,11 +117,13 @@ static const EVP_MD *digest_of(Vm *vm, Value self)
 
 static EVP_MD_CTX *context_new(Vm *vm)
 {
-    EVP_MD_CTX *context = crypto_of(vm)->EVP_MD_CTX_new();
+    heap_charge(vm, CONTEXT_SIZE);
 
-    if (!context)
-        raise_no_memory(vm);
-    return context;
+    EVP_MD_CTX *context = crypto_of(vm)->EVP_MD_CTX_new();
+    if (context)
+        return context;
+    heap_refund(vm, CONTEXT_SIZE);
+    raise_no_memory(vm);
 }
 
 /* With contexts that are yet to be started. */
@@ -139,6 +146,7 @@ static void hasher_release(Vm *vm, Object *object)
     if (hasher->inner) {
         hasher->free_context(hasher->inner);
         hasher->free_context(hasher->outer);
+        heap_refund(vm, hasher->outer ? 2 * (size_t)CONTEXT_SIZE : CONTEXT_SIZE);
     }
 }
 
@@ -400,20 +408,17 @@ static size_t positive_c_int(Vm *vm, ptrdiff_t number, const char *subject)
     return (size_t)number;
 }
 
-static Value hashlib_pbkdf2(Vm *vm, Value self, const Arg *arg)
+static Bytes *pbkdf2(Vm *vm, const Hasher *hmac, Span salt, size_t rounds, size_t size)
 {
-    const Hasher *hmac = hmac_start(vm, digest_by_name(vm, arg[0].text), arg[1].value);
-    size_t rounds = positive_c_int(vm, arg[3].index, "iteration value");
     char link[EVP_MAX_MD_SIZE];
     Chain chain = {crypto_of(vm),
                    hmac,
                    hasher_allocate(vm, &hash_spec, hmac->digest),
                    {link, digest_size(vm, digest_of(vm, to_value(hmac)))}};
-    ptrdiff_t size = arg[4].value == NONE ? (ptrdiff_t)chain.link.size : to_ptrdiff(vm, arg[4].value);
-    Bytes *key = bytes_new(vm, NULL, positive_c_int(vm, size, "key length"));
+    Bytes *key = bytes_new(vm, NULL, size);
     Hasher *salted = (Hasher *)hasher_copy(vm, to_value(hmac), NULL);
 
-    update_piece(vm, to_value(salted), *arg[2].span);
+    update_piece(vm, to_value(salted), salt);
     for (size_t done = 0; done < key->size; done += chain.link.size) {
         uint32_t number = __builtin_bswap32((uint32_t)(done / chain.link.size + 1));
         chain.succeeded =
@@ -427,22 +432,17 @@ static Value hashlib_pbkdf2(Vm *vm, Value self, const Arg *arg)
             vm_poll(vm);
         } while (chain.rounds_left);
     }
-    return to_value(key);
+    return key;
 }
 
-typedef struct Scrypt {
-    const Crypto *crypto;
-    Span password, salt, key;
-    uint64_t cost, block_factor, parallelism, memory_limit;
-    bool succeeded;
-} Scrypt;
-
-static void run_scrypt(void *data)
+static Value hashlib_pbkdf2(Vm *vm, Value self, const Arg *arg)
 {
-    Scrypt *job = data;
-    job->succeeded = job->crypto->EVP_PBE_scrypt(
-        job->password.data, job->password.size, (const uint8_t *)job->salt.data, job->salt.size, job->cost,
-        job->block_factor, job->parallelism, job->memory_limit, (uint8_t *)job->key.data, job->key.size);
+    const Hasher *hmac = hmac_start(vm, digest_by_name(vm, arg[0].text), arg[1].value);
+    size_t rounds = positive_c_int(vm, arg[3].index, "iteration value");
+    ptrdiff_t size =
+        arg[4].value == NONE ? (ptrdiff_t)digest_size(vm, digest_of(vm, to_value(hmac))) : to_ptrdiff(vm, arg[4].value);
+
+    return to_value(pbkdf2(vm, hmac, *arg[2].span, rounds, positive_c_int(vm, size, "key length")));
 }
 
 static uint64_t scrypt_parameter(Vm *vm, Value value, const char *name)
@@ -458,23 +458,26 @@ static Value hashlib_scrypt(Vm *vm, Value self, const Arg *arg)
 {
     if (arg[1].value == NONE)
         raise_error(vm, EXC_TypeError, "salt is required");
-    Scrypt job = {crypto_of(vm), *arg[0].span, buffer_span(vm, arg[1].value)};
 
-    job.cost = scrypt_parameter(vm, arg[2].value, "n");
-    if (job.cost < 2 || job.cost & (job.cost - 1))
+    Span salt = buffer_span(vm, arg[1].value);
+    uint64_t cost = scrypt_parameter(vm, arg[2].value, "n");
+    if (cost < 2 || cost & (cost - 1))
         raise_error(vm, EXC_ValueError, "n must be a power of 2.");
-    job.block_factor = scrypt_parameter(vm, arg[3].value, "r");
-    job.parallelism = scrypt_parameter(vm, arg[4].value, "p");
-    job.memory_limit = (uint64_t)arg[5].index;
-    if (job.memory_limit > INT_MAX)
+
+    uint64_t factor = scrypt_parameter(vm, arg[3].value, "r"), count = scrypt_parameter(vm, arg[4].value, "p");
+    if (arg[5].index < 0 || arg[5].index > INT_MAX)
         raise_error(vm, EXC_ValueError, "maxmem must be positive and smaller than %d", INT_MAX);
     if (arg[6].index <= 0 || arg[6].index > INT_MAX)
         raise_error(vm, EXC_ValueError, "dklen must be greater than 0 and smaller than %d", INT_MAX);
-    Bytes *key = bytes_new(vm, NULL, (size_t)arg[6].index);
-    job.key = (Span){key->data, key->size};
-    vm_blocking(vm, run_scrypt, &job);
-    check(vm, job.succeeded);
-    return to_value(key);
+
+    double memory = 128 * (double)factor * ((double)cost + 2 + (double)count);
+    if (!factor || !count || (factor == 1 && cost >> 16) || memory > (double)(arg[5].index ?: DEFAULT_SCRYPT_MEMORY))
+        raise_error(vm, EXC_ValueError, "Invalid parameter combination for n, r, p, maxmem.");
+
+    const Hasher *hmac = hmac_start(vm, DIGEST_sha256, to_value(bytes_new(vm, arg[0].span->data, arg[0].span->size)));
+    Bytes *blocks = pbkdf2(vm, hmac, salt, 1, 128 * factor * count);
+    scrypt_mix(vm, (Span){blocks->data, blocks->size}, 128 * factor, cost);
+    return to_value(pbkdf2(vm, hmac, (Span){blocks->data, blocks->size}, 1, (size_t)arg[6].index));
 }
 
 /* ---- The module ---- */

@@ -86,7 +86,7 @@ static ssize_t call_poll(const Operands *call)
 
 bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline)
 {
-    return check_result(vm, BLOCKING(vm, call_poll, .fd = sock->fd, .flags = events, .number = deadline));
+    return check_result(vm, WAITING(vm, call_poll, .fd = sock->fd, .flags = events, .number = deadline));
 }
 
 /* Makes a call on the socket, waiting for `events` between tries for as long as its timeout allows. */

@@ -1,4 +1,5 @@
 /* The items of a memoryview: subscripts, slices, iteration and comparison. */
+#include "heap/interrupt.h"
 #include "object/bytes.h"
 #include "object/memoryview/view.h"
 #include "object/slice.h"

@@ -1,4 +1,5 @@
 /* The methods that look for one text in another: find, count, startswith, replace and their kin. */
+#include "heap/interrupt.h"
 #include "object/buffer.h"
 #include "object/text/text.h"
 
@@ -142,6 +143,7 @@ static NOINLINE bool has_any_affix(Vm *vm, Value self, const Arg *arg, bool at_e
             if (window_has_affix(vm, self, arg, text_argument(vm, self, as_tuple(affixes)->items[i], complaint),
                                  at_end))
                 return true;
+            vm_poll_signals(vm);
         }
         return false;
     }

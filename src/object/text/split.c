@@ -1,7 +1,8 @@
 /* The methods that cut text: split, splitlines, partition and strip. */
+#include "heap/interrupt.h"
 #include "object/text/text.h"
 
-enum { EXPECTED_PIECES = 6 };
+enum { EXPECTED_PIECES = 6, LONG_SET = 64 };
 
 /* Passes over characters that are space, or over those that are not. */
 ALWAYS_INLINE const char *skip_forward(const Text *text, const char *at, const char *end, bool space)
@@ -159,10 +160,12 @@ Value text_rpartition(Vm *vm, Value self, const Arg *arg)
 }
 
 /* Whether the character between two positions is one of `set`. */
-ALWAYS_INLINE bool is_one_of(const Text *set, const char *start, const char *end)
+ALWAYS_INLINE bool is_one_of(Vm *vm, const Text *set, const char *start, const char *end)
 {
     if (set->size == 1)
         return *start == *set->data;
+    if (UNLIKELY(set->size > LONG_SET))
+        vm_poll_signals(vm);
     return search_forward(set->data, set->size, start, (size_t)(end - start));
 }
 
@@ -173,12 +176,12 @@ static Value strip_characters(Vm *vm, Value self, Text set, bool left, bool righ
 
     for (const char *next = start; left && start < end; start = next) {
         text_next(&text, &next);
-        if (!is_one_of(&set, start, next))
+        if (!is_one_of(vm, &set, start, next))
             break;
     }
     for (const char *next = end; right && start < end; end = next) {
         text_previous(&text, &next);
-        if (!is_one_of(&set, next, end))
+        if (!is_one_of(vm, &set, next, end))
             break;
     }
     return text_piece(vm, &text, start, end);

@@ -1,4 +1,5 @@
 /* How types relate: subclass lists, compatible layouts, the method resolution order and changes of __bases__. */
+#include "heap/interrupt.h"
 #include "object/type/slots.h"
 
 bool type_is_subtype(const Type *type, const Type *base)
@@ -223,6 +224,7 @@ static Value take_next(Vm *vm, Order *orders, size_t count)
         if (orders[i].next == orders[i].end)
             continue;
         any_left = true;
+        vm_poll_signals(vm);
         if (!in_any_tail(orders, count, *orders[i].next))
             chosen = *orders[i].next;
     }
@@ -243,6 +245,7 @@ List *type_linearize(Vm *vm, Type *type)
         const Type *base = as_type(bases->items[i]);
         if (!base->mro)
             raise_error(vm, EXC_TypeError, "Cannot extend an incomplete type '%N'", base);
+        vm_poll_signals(vm);
         for (size_t j = 0; j < i; j++) {
             if (bases->items[j] == bases->items[i])
                 raise_error(vm, EXC_TypeError, "duplicate base class %U", base->name);
