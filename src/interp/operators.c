@@ -7,6 +7,8 @@
 #include "object/set.h"
 #include "object/slice.h"
 
+enum { GROWING_TEXT = 4096 }; /* from this size, `text = text + more` shares a buffer as += does */
+
 static const struct {
     const char *forward, *reflected;
     BinarySlot *on_ints;
@@ -53,7 +55,8 @@ Value operate(Vm *vm, int argument, Value left, Value right)
         !vm->dialect) /* which may have long too */
         return operators[op].on_ints(vm, left, right);
     if (op == BINARY_ADD && is_exact_str(left) && is_exact_str(right))
-        return to_value((in_place ? str_append : str_concat)(vm, as_str(left), as_str(right)));
+        return to_value((in_place || as_str(left)->size >= GROWING_TEXT ? str_append : str_concat)(vm, as_str(left),
+                                                                                                   as_str(right)));
     if (op == BINARY_POWER && is_small_float(left) &&
         (is_small_int(right) || (is_small_float(right) && as_small_float(left) >= 0)))
         return double_power(vm, as_small_float(left),

@@ -92,9 +92,11 @@ Hash tuple_hash(Vm *vm, Value self)
     return hash_items(vm, as_tuple(self), &is_steady);
 }
 
+enum { LONG_TEXT = 4096 }; /* comparing one is worth a safe point */
+
 bool keys_equal_slow(Vm *vm, Value left, Value right)
 {
-    if (is_exact_str(left) && is_exact_str(right))
+    if (is_exact_str(left) && is_exact_str(right) && as_str(left)->size < LONG_TEXT)
         return str_equal(as_str(left), as_str(right));
     if (!is_exact_tuple(left) || !is_exact_tuple(right) || as_tuple(left)->len != as_tuple(right)->len)
         return values_equal_slow(vm, left, right);

@@ -1,7 +1,8 @@
 /* Between code point indexes and byte offsets in a str that is not ASCII.
  *
  * Positions near either end are found by walking. The first position elsewhere builds an index, which records the
- * offset of every fourth code point in 3 bytes for each 8 code points. */
+ * offset of every fourth code point in 3 bytes for each 8 code points. The strs of one append buffer
+ * are prefixes of one text, so they pass one index along and extend it. */
 #include "base/utf8.h"
 #include "object/str/storage.h"
 
@@ -14,6 +15,7 @@ typedef struct IndexBlock {
 
 typedef struct StrIndex {
     size_t last_index, last_offset; /* the answer that str_index_of gave last */
+    size_t length, capacity;        /* the code points that it covers, and has room for */
     IndexBlock blocks[];
 } StrIndex;
 
@@ -24,27 +26,38 @@ ALWAYS_INLINE size_t walk_forward(const char *text, size_t offset, size_t count)
     return offset;
 }
 
-static NOINLINE StrIndex *build_index(Vm *vm, IndexedStr *indexed)
+static StrIndex *index_new(Vm *vm, IndexedStr *indexed)
+{
+    size_t capacity = indexed->str.length * (indexed->str.flags & STR_GROWABLE ? 2 : 1);
+    StrIndex *index = heap_payload(vm, sizeof *index + (capacity / BLOCK_LENGTH + 1) * sizeof(IndexBlock));
+
+    index->capacity = capacity;
+    gc_set(vm, indexed, index, index);
+    return index;
+}
+
+static NOINLINE StrIndex *extend_index(Vm *vm, IndexedStr *indexed)
 {
     const Str *str = &indexed->str;
-    StrIndex *index = heap_payload(vm, sizeof *index + (str->length / BLOCK_LENGTH + 1) * sizeof(IndexBlock));
-    size_t offset = 0;
+    StrIndex *index =
+        indexed->index && indexed->index->capacity >= str->length ? indexed->index : index_new(vm, indexed);
+    size_t offset = index->blocks[index->length / BLOCK_LENGTH].offset;
 
-    for (size_t at = 0; at <= str->length; at += STEP) {
+    for (size_t at = index->length - index->length % BLOCK_LENGTH; at <= str->length; at += STEP) {
         IndexBlock *block = &index->blocks[at / BLOCK_LENGTH];
         if (at % BLOCK_LENGTH == 0)
             block->offset = offset;
         block->steps[at % BLOCK_LENGTH / STEP] = (uint8_t)(offset - block->offset);
         offset = walk_forward(str->data, offset, MIN(STEP, str->length - at));
     }
-    gc_set(vm, indexed, index, index);
+    index->length = str->length;
     return index;
 }
 
 static StrIndex *index_of(Vm *vm, Str *str)
 {
     IndexedStr *indexed = (IndexedStr *)str;
-    return indexed->index ? indexed->index : build_index(vm, indexed);
+    return indexed->index && indexed->index->length >= str->length ? indexed->index : extend_index(vm, indexed);
 }
 
 size_t str_offset_of(Vm *vm, Str *str, size_t index)

@@ -151,7 +151,7 @@ Str *str_concat(Vm *vm, Str *left, Str *right)
 /* A buffer that ends with this str's text and has room for `extra` more bytes. */
 static AppendBuffer *append_buffer_for(Vm *vm, const Str *str, size_t extra)
 {
-    size_t capacity = (str->size + extra) * 2;
+    size_t capacity = (str->size + extra) / 2 * 3 + APPEND_BUFFER_MINIMUM;
 
     if (str->flags & STR_GROWABLE) {
         AppendBuffer *buffer = (AppendBuffer *)(str->data - offsetof(AppendBuffer, text));
@@ -183,6 +183,8 @@ Str *str_append(Vm *vm, Str *left, Str *right)
     copy_bytes(buffer->text + buffer->used, right->data, right->size);
     buffer->used = size;
     str->flags |= STR_APPENDED | STR_GROWABLE;
+    if (str->data == left->data && !str_is_ascii(left))
+        gc_init(((IndexedStr *)str)->index, ((IndexedStr *)left)->index);
     return str;
 }
 
