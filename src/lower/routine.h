@@ -89,9 +89,9 @@ struct Routine {
     Register handling;  /* if `handles`: the exception this frame is handling; the next register, the one outside it */
     uint8_t lowering;
     bool has_namespace;
-    bool handles; /* has an except or finally block */
-    bool catches; /* has a handler that an exception raised while it runs could reach */
-    Instruction instructions[];
+    bool handles;                               /* has an except or finally block */
+    bool catches;                               /* has a handler that an exception raised while it runs could reach */
+    _Alignas(Value) Instruction instructions[]; /* their caches hold pointers */
 };
 
 extern const TypeSpec routine_spec;
