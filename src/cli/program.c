@@ -133,7 +133,7 @@ static void load_bytecode(Vm *vm, void *data)
 {
     Bytecode *bytecode = data;
 
-    bytecode->code = pyc_load(vm, bytecode->contents.data, bytecode->contents.size, bytecode->path);
+    bytecode->code = pyc_load_module(vm, bytecode->contents.data, bytecode->contents.size, bytecode->path);
     code_verify_all(vm, bytecode->code);
 }
 
