@@ -592,10 +592,10 @@ Value marshal_load_checked(Vm *vm, const char *data, size_t size, bool allow_cod
                          "object");
 }
 
-Value marshal_load_file(Vm *vm, Value file, bool allow_code)
+Value marshal_load_file(Vm *vm, const BytecodeVersion *python, Value file, bool allow_code)
 {
     const char *nothing = "";
-    return read_required(&(Reader){vm, nothing, nothing, file, native_version, .refuses_code = !allow_code}, "object");
+    return read_required(&(Reader){vm, nothing, nothing, file, python, .refuses_code = !allow_code}, "object");
 }
 
 /* The packed form is part of the binary, so it is trusted. The string table comes after all that is read in order. */

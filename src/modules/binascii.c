@@ -169,9 +169,7 @@ static int hex_pair(const char *digits)
 
 static Value encode_hex(Vm *vm, Value self, const Arg *arg)
 {
-    Args layout = {(const Value[]){arg[1].value, small_int(arg[2].index)}, arg[1].value ? 2 : 0};
-    Value data = to_value(bytes_new(vm, arg[0].span->data, arg[0].span->size));
-    const Str *digits = as_str(call_method(vm, data, NAME("hex"), &layout));
+    const Str *digits = bytes_to_hex(vm, arg[0].span->data, arg[0].span->size, arg[1].value, arg[2].index);
 
     return to_value(bytes_new(vm, digits->data, digits->size));
 }

@@ -26,7 +26,7 @@ static Value marshal_load_from_file(Vm *vm, Value self, const Arg *arg)
 
     if (!has_kind(nothing, KIND_BYTES))
         raise_error(vm, EXC_TypeError, "file.read() returned not bytes but %T", nothing);
-    return marshal_load_file(vm, arg[0].value, arg[1].flag);
+    return marshal_load_file(vm, native_version, arg[0].value, arg[1].flag);
 }
 
 static void marshal_populate(Vm *vm, Module *module)

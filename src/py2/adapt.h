@@ -15,6 +15,10 @@ typedef struct Adaptation {
 extern const Adaptation str_adaptations[], unicode_adaptations[], integer_adaptations[], real_adaptations[],
     class_adaptations[], function_adaptations[], code_adaptations[], container_adaptations[], exception_adaptations[];
 
+/* Those of the native modules' types. */
+extern const Adaptation data_adaptations[], number_module_adaptations[], regex_adaptations[], system_adaptations[],
+    tool_adaptations[];
+
 void adapt_core_types(Vm *vm);
 void adapt_type(Vm *vm, Type *type);
 void adapt_dict(Vm *vm, Type *type, Dict *dict);

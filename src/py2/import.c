@@ -193,7 +193,7 @@ Value python2_import(Vm *vm, Str *name, Value globals, Value from_list, int leve
 Value python2_import_for_core(Vm *vm, Str *name)
 {
     static const char *const renamed[][2] = {
-        {"builtins", "__builtin__"}, {"copyreg", "copy_reg"}, {"_thread", "thread"}};
+        {"builtins", "__builtin__"}, {"copyreg", "copy_reg"}, {"_thread", "thread"}, {"_operator", "operator"}};
     Value head;
 
     for (size_t i = 0; i < COUNT_OF(renamed); i++) {

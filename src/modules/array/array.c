@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "object/buffer.h"
+#include "object/dialect.h"
 #include "object/iterators.h"
 #include "object/module.h"
 #include "object/slice.h"
@@ -53,13 +54,19 @@ ALWAYS_INLINE char *item_address(const Array *array, size_t index)
     return array->data + index * array->type->size;
 }
 
-static NOINLINE Value character_value(Vm *vm, const char *at)
+/* Only Python 2 has characters of one byte. */
+static NOINLINE Value character_value(Vm *vm, const ItemType *type, const char *at)
 {
+    if (type->size == 1)
+        return vm->dialect->str_new(vm, at, 1);
+
     uint32_t code_point = (uint32_t)machine_bits_load(at, sizeof code_point, false);
 
     if (code_point > MAX_CODE_POINT)
         raise_error(vm, EXC_ValueError, "character U+%x is not in range [U+0000; U+10ffff]", code_point);
-    return to_value(str_from_code_point(vm, code_point));
+
+    Str *character = str_from_code_point(vm, code_point);
+    return vm->dialect ? vm->dialect->unicode_new(vm, character) : to_value(character);
 }
 
 Value array_load(Vm *vm, const Array *array, size_t index)
@@ -69,7 +76,7 @@ Value array_load(Vm *vm, const Array *array, size_t index)
     if (type->code[0] == 'd')
         return float_new(vm, ((const double *)array->data)[index]);
     if (type->is_character)
-        return character_value(vm, item_address(array, index));
+        return character_value(vm, type, item_address(array, index));
     return machine_number_load(vm, item_address(array, index), type->class, type->size, false);
 }
 
@@ -77,6 +84,11 @@ Item array_convert(Vm *vm, const ItemType *type, Value value)
 {
     Item item = 0;
 
+    if (type->is_character && type->size == 1) {
+        if (type_of(vm, value) != CORE_TYPE(vm, BYTES) || buffer_span(vm, value).size != 1)
+            raise_error(vm, EXC_TypeError, "array item must be char");
+        return (uint8_t)*buffer_span(vm, value).data;
+    }
     if (type->is_character && (!is_str(value) || as_str(value)->length != 1))
         raise_error(vm, EXC_TypeError, "array item must be unicode character");
     if (type->is_character)

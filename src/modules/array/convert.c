@@ -100,7 +100,7 @@ Value array_to_list(Vm *vm, Value self, const Arg *arg)
 
 static void require_characters(Vm *vm, const Array *array, const char *method)
 {
-    if (!array->type->is_character)
+    if (!array->type->is_character || array->type->size == 1)
         raise_error(vm, EXC_ValueError, "%s() may only be called on unicode type arrays ('u' or 'w')", method);
 }
 

@@ -1,6 +1,7 @@
 /* _csv: dialects and their registry. */
 #include "modules/csv/csv.h"
 #include "modules/system.h"
+#include "object/dialect.h"
 
 const ErrorClassSpec csv_error = {"_csv.Error", EXC_Exception};
 
@@ -27,7 +28,7 @@ static Value known_dialect(Vm *vm, Value dialect)
 
 /* ---- Dialects ---- */
 
-bool dialect_terminator_has(const Dialect *dialect, uint32_t character)
+bool dialect_terminator_has(const CsvDialect *dialect, uint32_t character)
 {
     const Str *terminator = dialect->line_terminator;
 
@@ -53,11 +54,13 @@ static uint32_t character_setting(Vm *vm, Value given, Value base, Str *name, ui
         return otherwise;
     if (value == NONE && is_optional)
         return NO_CHARACTER;
-    if (!is_str(value))
+
+    const Str *text = str_or_null(vm, value);
+    if (!text)
         raise_error(vm, EXC_TypeError, "\"%U\" must be string%s, not %T", name, is_optional ? " or None" : "", value);
-    if (as_str(value)->length != 1)
+    if (text->length != 1)
         raise_error(vm, EXC_TypeError, "\"%U\" must be a 1-character string", name);
-    return utf8_peek(as_str(value)->data);
+    return utf8_peek(text->data);
 }
 
 static bool flag_setting(Vm *vm, Value given, Value base, Str *name, bool otherwise)
@@ -66,7 +69,7 @@ static bool flag_setting(Vm *vm, Value given, Value base, Str *name, bool otherw
     return value ? value_truth(vm, value) : otherwise;
 }
 
-static void set_quoting(Vm *vm, Dialect *dialect, Value quoting)
+static void set_quoting(Vm *vm, CsvDialect *dialect, Value quoting)
 {
     if (quoting && !is_exact_int(quoting))
         raise_error(vm, EXC_TypeError, "\"quoting\" must be an integer");
@@ -78,7 +81,7 @@ static void set_quoting(Vm *vm, Dialect *dialect, Value quoting)
 }
 
 /* No character may have two meanings. */
-static void mark_special_characters(Vm *vm, Dialect *dialect)
+static void mark_special_characters(Vm *vm, CsvDialect *dialect)
 {
     static const char *const names[] = {"delimiter", "escapechar", "quotechar"};
     const uint32_t characters[] = {dialect->delimiter, dialect->escape, dialect->quote};
@@ -107,7 +110,7 @@ static void mark_special_characters(Vm *vm, Dialect *dialect)
 static Value dialect_create(Vm *vm, Value class, const Arg *arg)
 {
     Value base = arg[0].value;
-    Dialect *dialect = object_new(vm, as_type(class));
+    CsvDialect *dialect = object_new(vm, as_type(class));
 
     if (base && is_str(base))
         base = known_dialect(vm, dict_get(vm, csv_state(vm)->dialects, base));
@@ -116,9 +119,9 @@ static Value dialect_create(Vm *vm, Value class, const Arg *arg)
     dialect->escape = character_setting(vm, arg[3].value, base, NAME("escapechar"), NO_CHARACTER);
 
     Value terminator = setting(vm, arg[4].value, base, NAME("lineterminator"));
-    if (terminator && !is_str(terminator))
+    if (terminator && !str_or_null(vm, terminator))
         raise_error(vm, EXC_TypeError, "\"lineterminator\" must be a string");
-    gc_set(vm, dialect, line_terminator, terminator ? as_str(terminator) : NAME("\r\n"));
+    gc_set(vm, dialect, line_terminator, terminator ? str_or_null(vm, terminator) : NAME("\r\n"));
     dialect->quote = character_setting(vm, arg[5].value, base, NAME("quotechar"), '"');
     set_quoting(vm, dialect, setting(vm, arg[6].value, base, NAME("quoting")));
     dialect->skips_initial_space = flag_setting(vm, arg[7].value, base, NAME("skipinitialspace"), false);
@@ -127,11 +130,11 @@ static Value dialect_create(Vm *vm, Value class, const Arg *arg)
     return to_value(dialect);
 }
 
-Dialect *dialect_from_arguments(Vm *vm, const Args *args)
+CsvDialect *dialect_from_arguments(Vm *vm, const Args *args)
 {
     if (args->count > 1)
         raise_error(vm, EXC_TypeError, "expected at most 2 arguments, got %zu", args->count + 1);
-    return (Dialect *)call(vm, to_value(type_from_spec(vm, &dialect_spec)), args);
+    return (CsvDialect *)call(vm, to_value(type_from_spec(vm, &dialect_spec)), args);
 }
 
 static Value character_or_none(Vm *vm, uint32_t character)
@@ -141,17 +144,17 @@ static Value character_or_none(Vm *vm, uint32_t character)
 
 static Value get_delimiter(Vm *vm, Value self)
 {
-    return character_or_none(vm, ((Dialect *)self)->delimiter);
+    return character_or_none(vm, ((CsvDialect *)self)->delimiter);
 }
 
 static Value get_quote(Vm *vm, Value self)
 {
-    return character_or_none(vm, ((Dialect *)self)->quote);
+    return character_or_none(vm, ((CsvDialect *)self)->quote);
 }
 
 static Value get_escape(Vm *vm, Value self)
 {
-    return character_or_none(vm, ((Dialect *)self)->escape);
+    return character_or_none(vm, ((CsvDialect *)self)->escape);
 }
 
 static const Accessor dialect_accessors[] = {
@@ -162,11 +165,11 @@ static const Accessor dialect_accessors[] = {
 };
 
 static const Member dialect_members[] = {
-    {"lineterminator", offsetof(Dialect, line_terminator)},
-    {"quoting", offsetof(Dialect, quoting), MEMBER_INT},
-    {"doublequote", offsetof(Dialect, doubles_quotes), MEMBER_BOOL},
-    {"skipinitialspace", offsetof(Dialect, skips_initial_space), MEMBER_BOOL},
-    {"strict", offsetof(Dialect, is_strict), MEMBER_BOOL},
+    {"lineterminator", offsetof(CsvDialect, line_terminator)},
+    {"quoting", offsetof(CsvDialect, quoting), MEMBER_INT},
+    {"doublequote", offsetof(CsvDialect, doubles_quotes), MEMBER_BOOL},
+    {"skipinitialspace", offsetof(CsvDialect, skips_initial_space), MEMBER_BOOL},
+    {"strict", offsetof(CsvDialect, is_strict), MEMBER_BOOL},
     {0},
 };
 
@@ -183,9 +186,9 @@ static const Method dialect_methods[] = {
 
 static const TypeSpec dialect_spec = {
     .name = "_csv.Dialect",
-    .size = sizeof(Dialect),
+    .size = sizeof(CsvDialect),
     .flags = TYPE_SUBCLASSABLE,
-    .traced = TRACED(Dialect, line_terminator, line_terminator),
+    .traced = TRACED(CsvDialect, line_terminator, line_terminator),
     .create = {"Dialect(dialect = ?, delimiter = ?, doublequote = ?, escapechar = ?, lineterminator = ?, "
                "quotechar = ?, quoting = ?, skipinitialspace = ?, strict = ?)",
                dialect_create, "The conventions of a CSV file."},

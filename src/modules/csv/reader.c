@@ -1,10 +1,11 @@
 /* Reading CSV. A row is read in one go, and takes further lines only from inside a quoted or escaped field. */
 #include "modules/csv/csv.h"
+#include "object/dialect.h"
 
 typedef struct Reader {
     Object object;
     Field lines; /* an iterator */
-    REF(Dialect) dialect;
+    REF(CsvDialect) dialect;
     size_t line_number;
 } Reader;
 
@@ -13,7 +14,7 @@ enum { END_OF_LINE = NO_CHARACTER + 1 }; /* the end of a str from the iterator *
 typedef struct Scan {
     Vm *vm;
     Reader *reader;
-    const Dialect *dialect;
+    const CsvDialect *dialect;
     const char *at, *end;
     ptrdiff_t limit;
     Builder field;
@@ -25,12 +26,14 @@ static bool next_line(Scan *scan)
 
     if (!line)
         return false;
-    if (!is_str(line))
+
+    const Str *text = str_or_null(scan->vm, line);
+    if (!text)
         RAISE_CSV_ERROR(scan->vm, "iterator should return strings, not %T (the file should be opened in text mode)",
                         line);
     scan->reader->line_number++;
-    scan->at = as_str(line)->data;
-    scan->end = scan->at + as_str(line)->size;
+    scan->at = text->data;
+    scan->end = scan->at + text->size;
     return true;
 }
 
@@ -100,7 +103,7 @@ static void read_unquoted(Scan *scan)
 /* From just after the opening quote to just after the closing one. */
 static void read_quoted(Scan *scan)
 {
-    const Dialect *dialect = scan->dialect;
+    const CsvDialect *dialect = scan->dialect;
 
     for (;;) {
         if (scan->at == scan->end) {
@@ -123,7 +126,7 @@ static void read_quoted(Scan *scan)
 
 static Value read_field(Scan *scan)
 {
-    const Dialect *dialect = scan->dialect;
+    const CsvDialect *dialect = scan->dialect;
     Quoting quoting = dialect->quoting;
 
     while (dialect->skips_initial_space && accept(scan, ' '))

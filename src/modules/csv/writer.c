@@ -4,12 +4,12 @@
 typedef struct Writer {
     Object object;
     Field write;
-    REF(Dialect) dialect;
+    REF(CsvDialect) dialect;
 } Writer;
 
 typedef enum Treatment { AS_IT_IS, IN_QUOTES, DOUBLED, ESCAPED } Treatment;
 
-static Treatment treatment_of(const Dialect *dialect, uint32_t character)
+static Treatment treatment_of(const CsvDialect *dialect, uint32_t character)
 {
     if (character == dialect->escape)
         return ESCAPED;
@@ -20,7 +20,7 @@ static Treatment treatment_of(const Dialect *dialect, uint32_t character)
     return AS_IT_IS;
 }
 
-static bool text_needs_quotes(const Dialect *dialect, const Str *text)
+static bool text_needs_quotes(const CsvDialect *dialect, const Str *text)
 {
     const char *at = text->data, *end = at + text->size;
 
@@ -32,7 +32,7 @@ static bool text_needs_quotes(const Dialect *dialect, const Str *text)
     return false;
 }
 
-static bool value_needs_quotes(Vm *vm, const Dialect *dialect, Value value)
+static bool value_needs_quotes(Vm *vm, const CsvDialect *dialect, Value value)
 {
     const Slots *slots = &type_of(vm, value)->slots;
 
@@ -48,7 +48,7 @@ static bool value_needs_quotes(Vm *vm, const Dialect *dialect, Value value)
     }
 }
 
-static void add_text(Vm *vm, Builder *line, const Dialect *dialect, const Str *text)
+static void add_text(Vm *vm, Builder *line, const CsvDialect *dialect, const Str *text)
 {
     const char *at = text->data, *end = at + text->size;
 
@@ -70,7 +70,7 @@ static void add_text(Vm *vm, Builder *line, const Dialect *dialect, const Str *t
 }
 
 /* For an empty field that a reader would otherwise miss. */
-static void add_empty_quotes(Vm *vm, Builder *line, const Dialect *dialect, Value value, const char *complaint)
+static void add_empty_quotes(Vm *vm, Builder *line, const CsvDialect *dialect, Value value, const char *complaint)
 {
     Quoting quoting = dialect->quoting;
 
@@ -79,9 +79,12 @@ static void add_empty_quotes(Vm *vm, Builder *line, const Dialect *dialect, Valu
     builder_add_repeated(vm, line, dialect->quote, 2);
 }
 
-static void add_field(Vm *vm, Builder *line, const Dialect *dialect, Value value)
+static void add_field(Vm *vm, Builder *line, const CsvDialect *dialect, Value value)
 {
-    const Str *text = value == NONE ? vm->roots.empty_str : is_str(value) ? as_str(value) : value_str(vm, value);
+    const Str *text = value == NONE           ? vm->roots.empty_str
+                      : is_str(value)         ? as_str(value)
+                      : is_exact_float(value) ? value_repr(vm, value)
+                                              : value_str(vm, value);
 
     if (value_needs_quotes(vm, dialect, value) || text_needs_quotes(dialect, text)) {
         builder_add_code_point(vm, line, dialect->quote);
@@ -98,7 +101,7 @@ static void add_field(Vm *vm, Builder *line, const Dialect *dialect, Value value
 static Value writer_write_row(Vm *vm, Value self, const Arg *arg)
 {
     const Writer *writer = (Writer *)self;
-    const Dialect *dialect = writer->dialect;
+    const CsvDialect *dialect = writer->dialect;
     Value last = EMPTY;
     Builder line;
 

@@ -221,6 +221,8 @@ void import_prepare_for_threads(Vm *vm)
 {
     ImportState *state = import_state(vm);
 
+    if (vm->dialect) /* which has one lock for all imports */
+        return;
     import_bootstrap_module(vm);
     for (; state->loading; state->loading = state->loading->outer)
         state->loading->lock = module_lock_acquire(vm, state->loading->name);
