@@ -122,7 +122,8 @@ static Value next_unicode_line(Vm *vm, Value self)
 const Adaptation system_adaptations[] = {
     {"select.poll", {.populate = poll_populate}},
     {"_socket.socket",
-     {.methods = (const Method[]){{"accept()", socket_accept, "Wait for a connection: its socket and address."}, {0}},
+     {.flags = TYPE_WEAKLY_REFERABLE,
+      .methods = (const Method[]){{"accept()", socket_accept, "Wait for a connection: its socket and address."}, {0}},
       .populate = socket_type_populate}},
     {"_io.StringIO", {.slots.next = next_unicode_line, .populate = text_stream_populate}},
     {"_io.TextIOWrapper", {.slots.next = next_unicode_line, .populate = text_stream_populate}},
