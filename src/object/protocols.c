@@ -110,6 +110,8 @@ static Value optional_len(Vm *vm, Value value)
         return EMPTY;
     if (!(type->flags & TYPE_IS_CLASS) && type->slots.len != weak_proxy_spec.slots.len)
         return int_from_uint64(vm, type->slots.len(vm, value));
+    if (!type_lookup(vm, type_of(vm, value), NAME("__len__"))) /* Every classic instance has the slot. */
+        return EMPTY;
     return call_catching(vm, EXC_TypeError, builtin_named(vm, "len"), ARGS(value));
 }
 

@@ -1,6 +1,7 @@
 /* How 2.7's list, tuple, dict, set and xrange differ from the core's. */
 #include "object/dict.h"
 #include "object/slice.h"
+#include "object/type/slots.h"
 #include "py2/adapt.h"
 #include "py2/numbers/numbers.h"
 #include "py2/sequences.h"
@@ -150,6 +151,21 @@ static Value xrange_get_item(Vm *vm, Value self, Value key)
     return integer_fit(vm, range_spec.slots.get_item(vm, self, key));
 }
 
+/* ---- slice ---- */
+
+static Value slice_method_indices(Vm *vm, Value self, const Arg *arg)
+{
+    SliceBounds bounds = slice_unpack(vm, as_slice(self));
+
+    slice_fit(&bounds, (size_t)MAX(arg[0].index, 0));
+    return TUPLE(vm, plain_int_new(vm, bounds.start), plain_int_new(vm, bounds.stop), plain_int_new(vm, bounds.step));
+}
+
+static const Method slice_methods[] = {
+    {"indices(length: index, /)", slice_method_indices, "The start, stop and step for a sequence of this length."},
+    {0},
+};
+
 /* ---- bytearray ---- */
 
 static Value bytearray_str(Vm *vm, Value self)
@@ -208,6 +224,7 @@ const Adaptation container_adaptations[] = {
             .methods = bytearray_methods,
         },
     },
+    {"slice", {.flags = TYPE_UNHASHABLE, .slots = {.hash = hash_refused}, .methods = slice_methods}},
     {"list_iterator", {.name = "listiterator"}, .removed = "__reduce__ __setstate__"},
     {"tuple_iterator", {.name = "tupleiterator"}, .removed = "__reduce__ __setstate__"},
     {"range_iterator", {.name = "rangeiterator"}, .removed = "__reduce__ __setstate__"},

@@ -18,6 +18,7 @@ static const char *const wordings[][2] = {
     {"character '\\x%02x' in position %zd", "character u'\\x%02x' in position %zd"},
     {"character '\\u%04x' in position %zd", "character u'\\u%04x' in position %zd"},
     {"character '\\U%08x' in position %zd", "character u'\\U%08x' in position %zd"},
+    {"%U expected %s%zu argument%s, got %zu", "%U() takes %s%zu argument%s (%zu given)"},
     {"too many values to unpack (expected %zu)", "too many values to unpack"},
     {"cannot unpack non-iterable %T object", "'%T' object is not iterable"},
     {"'%T' object is not subscriptable", "'%T' object has no attribute '__getitem__'"},

@@ -277,6 +277,19 @@ static Value integer_oct(Vm *vm, Value self, const Arg *arg)
     return in_base(vm, self, 8, int_sign(self) ? "0" : "");
 }
 
+static Value integer_format(Vm *vm, Value self, const Arg *arg)
+{
+    const Str *specification = arg[0].str;
+
+    if (!specification->size)
+        return string_of(vm, self);
+    if (specification->data[specification->size - 1] == 'c' && (int_sign(self) < 0 || int_bit_length(self) > 8))
+        raise_error(vm, EXC_OverflowError, "%%c arg not in range(0x100)");
+
+    Value text = core_call(vm, &int_spec, "__format__", self, ARGS(arg[0].value));
+    return specification->data[specification->size - 1] == 'c' ? string_narrow(vm, as_str(text)) : text;
+}
+
 static Value integer_copy(Vm *vm, Value self, const Arg *arg)
 {
     return integer_itself(vm, self);
@@ -300,6 +313,7 @@ static Value integer_one(Vm *vm, Value self)
 static const Method integer_methods[] = {
     NUMBER_METHODS,
     CMP_METHOD,
+    {"__format__(format_spec: str, /)", integer_format, "The number as text, laid out as format_spec says."},
     {"__hex__()", integer_hex, "Return hex(self)."},
     {"__oct__()", integer_oct, "Return oct(self)."},
     {"__trunc__()", integer_copy, "The number itself."},
@@ -314,7 +328,7 @@ static const Accessor integer_accessors[] = {
 
 static void add_core_methods(Vm *vm, Type *type, Dict *dict)
 {
-    const char *names = "bit_length __format__ __sizeof__";
+    const char *names = "bit_length __sizeof__";
 
     slots_add_wrappers(vm, type, &int_spec, dict);
     for (Str *name; (name = names_next(vm, &names));)

@@ -53,7 +53,9 @@ static void codecs_populate(Vm *vm, Module *module)
                 vm, method_row_new(vm, str_text(vm, str_format(vm, "%U(*args)", name)), run_codec, row->doc), function);
         dict_set_default(vm, module->dict, to_value(name), function);
     }
-    dict_add_aliases(vm, module->dict, module->dict, "charbuffer_encode=readbuffer_encode");
+    dict_add_aliases(vm, module->dict, module->dict,
+                     "charbuffer_encode=readbuffer_encode unicode_internal_encode=utf_32_le_encode "
+                     "unicode_internal_decode=utf_32_le_decode");
     dict_remove_names(vm, module->dict, "unregister");
 }
 

@@ -90,7 +90,7 @@ static Str *widen(Vm *vm, Value string)
     return str_decode(vm, span.data, span.size, "latin-1", NULL);
 }
 
-static Value narrow(Vm *vm, Str *text)
+Value string_narrow(Vm *vm, Str *text)
 {
     return to_value(str_is_ascii(text) ? (void *)str_exact(vm, text) : (void *)str_encode(vm, text, "latin-1", NULL));
 }
@@ -107,7 +107,7 @@ static Str *render_for_string(Vm *vm, Value value, uint32_t conversion, Str *spe
     value = converted(vm, value, conversion, string_of);
     if (!spec && is_ascii_string(value))
         return as_str(value);
-    return widen(vm, format_of(vm, value, narrow(vm, spec ? spec : vm->roots.empty_str)));
+    return widen(vm, format_of(vm, value, string_narrow(vm, spec ? spec : vm->roots.empty_str)));
 }
 
 static Str *render_for_unicode(Vm *vm, Value value, uint32_t conversion, Str *spec)
@@ -120,7 +120,7 @@ Value strings_format(Vm *vm, Value self, const Arg *arg)
 {
     if (is_unicode(self))
         return unicode_new(vm, template_fill_with(vm, as_str(self), arg[0].rest, render_for_unicode));
-    return narrow(vm, template_fill_with(vm, widen(vm, self), arg[0].rest, render_for_string));
+    return string_narrow(vm, template_fill_with(vm, widen(vm, self), arg[0].rest, render_for_string));
 }
 
 Value strings_format_method(Vm *vm, Value self, const Arg *arg)
@@ -132,8 +132,8 @@ Value strings_format_method(Vm *vm, Value self, const Arg *arg)
     if (is_unicode(self))
         return unicode_new(
             vm, as_str(core_call(vm, &str_spec, "__format__", self, ARGS(to_value(unicode_coerce(vm, arg[0].value))))));
-    return narrow(vm, as_str(core_call(vm, &str_spec, "__format__", to_value(widen(vm, self)),
-                                       ARGS(to_value(widen(vm, arg[0].value))))));
+    return string_narrow(vm, as_str(core_call(vm, &str_spec, "__format__", to_value(widen(vm, self)),
+                                              ARGS(to_value(widen(vm, arg[0].value))))));
 }
 
 /* ---- For string.Formatter ---- */
@@ -149,7 +149,7 @@ static Value piece(Vm *vm, Value self, Value text)
 {
     if (!is_str(text))
         return long_new(vm, text);
-    return is_unicode(self) ? unicode_new(vm, as_str(text)) : narrow(vm, as_str(text));
+    return is_unicode(self) ? unicode_new(vm, as_str(text)) : string_narrow(vm, as_str(text));
 }
 
 static Value excerpt(Vm *vm, Value self, Excerpt part)

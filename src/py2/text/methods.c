@@ -70,11 +70,13 @@ static bool has_odd_space(const Str *text)
 }
 
 /* Bit n: argument n is text. */
-enum { FIRST = 1, SECOND = 2, MINDS_SPACE = 8, MAX_ARGUMENTS = 3 };
+enum { FIRST = 1, SECOND = 2, MINDS_SPACE = 8, TAKES_CHOICES = 16, MAX_ARGUMENTS = 3 };
 
 static NOINLINE Value forward_converted(Vm *vm, NativeFunction *algorithm, Value self, Arg *arg, unsigned traits,
                                         Layout layout)
 {
+    if (traits & TAKES_CHOICES && !is_tuple(arg[0].value) && !has_buffer(vm, arg[0].value))
+        raise_error(vm, EXC_TypeError, "first arg must be str, unicode, or tuple, not %T", arg[0].value);
     for (size_t i = 0; i < MAX_ARGUMENTS; i++) {
         if (traits >> i & 1)
             arg[i].value = argument_in_layout(vm, arg[i].value, layout);
@@ -107,39 +109,39 @@ ALWAYS_INLINE Value forward(Vm *vm, NativeFunction *algorithm, Value self, const
 }
 
 /* A method, how many parameters it has, and its traits. */
-#define FORWARDED(X)                  \
-    X(find, 3, FIRST)                 \
-    X(rfind, 3, FIRST)                \
-    X(index, 3, FIRST)                \
-    X(rindex, 3, FIRST)               \
-    X(count, 3, FIRST)                \
-    X(startswith, 3, FIRST)           \
-    X(endswith, 3, FIRST)             \
-    X(replace, 3, FIRST | SECOND)     \
-    X(split, 2, FIRST | MINDS_SPACE)  \
-    X(rsplit, 2, FIRST | MINDS_SPACE) \
-    X(splitlines, 1, MINDS_SPACE)     \
-    X(partition, 1, FIRST)            \
-    X(rpartition, 1, FIRST)           \
-    X(strip, 1, FIRST | MINDS_SPACE)  \
-    X(lstrip, 1, FIRST | MINDS_SPACE) \
-    X(rstrip, 1, FIRST | MINDS_SPACE) \
-    X(center, 2, SECOND)              \
-    X(ljust, 2, SECOND)               \
-    X(rjust, 2, SECOND)               \
-    X(zfill, 1, 0)                    \
-    X(expandtabs, 1, 0)               \
-    X(lower, 0, 0)                    \
-    X(upper, 0, 0)                    \
-    X(swapcase, 0, 0)                 \
-    X(capitalize, 0, 0)               \
-    X(title, 0, 0)                    \
-    X(isalnum, 0, 0)                  \
-    X(isalpha, 0, 0)                  \
-    X(isdigit, 0, 0)                  \
-    X(isspace, 0, MINDS_SPACE)        \
-    X(islower, 0, 0)                  \
-    X(isupper, 0, 0)                  \
+#define FORWARDED(X)                        \
+    X(find, 3, FIRST)                       \
+    X(rfind, 3, FIRST)                      \
+    X(index, 3, FIRST)                      \
+    X(rindex, 3, FIRST)                     \
+    X(count, 3, FIRST)                      \
+    X(startswith, 3, FIRST | TAKES_CHOICES) \
+    X(endswith, 3, FIRST | TAKES_CHOICES)   \
+    X(replace, 3, FIRST | SECOND)           \
+    X(split, 2, FIRST | MINDS_SPACE)        \
+    X(rsplit, 2, FIRST | MINDS_SPACE)       \
+    X(splitlines, 1, MINDS_SPACE)           \
+    X(partition, 1, FIRST)                  \
+    X(rpartition, 1, FIRST)                 \
+    X(strip, 1, FIRST | MINDS_SPACE)        \
+    X(lstrip, 1, FIRST | MINDS_SPACE)       \
+    X(rstrip, 1, FIRST | MINDS_SPACE)       \
+    X(center, 2, SECOND)                    \
+    X(ljust, 2, SECOND)                     \
+    X(rjust, 2, SECOND)                     \
+    X(zfill, 1, 0)                          \
+    X(expandtabs, 1, 0)                     \
+    X(lower, 0, 0)                          \
+    X(upper, 0, 0)                          \
+    X(swapcase, 0, 0)                       \
+    X(capitalize, 0, 0)                     \
+    X(title, 0, 0)                          \
+    X(isalnum, 0, 0)                        \
+    X(isalpha, 0, 0)                        \
+    X(isdigit, 0, 0)                        \
+    X(isspace, 0, MINDS_SPACE)              \
+    X(islower, 0, 0)                        \
+    X(isupper, 0, 0)                        \
     X(istitle, 0, 0)
 
 #define X(name, count, traits)                                      \

@@ -102,6 +102,9 @@ Value strings_concat(Vm *vm, Value self, Value other);
 Value strings_iter(Vm *vm, Value self);
 Value strings_remainder(Vm *vm, Value format, Value operand);
 
+/* The str with one byte for each code point. */
+Value string_narrow(Vm *vm, Str *text);
+
 NativeFunction strings_format, strings_format_method, strings_parse_template, strings_split_field_name;
 
 extern const TypeSpec buffer_object_spec;

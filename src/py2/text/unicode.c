@@ -49,6 +49,8 @@ static void unicode_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
 
 static Value unicode_translate(Vm *vm, Value self, const Arg *arg)
 {
+    if (is_string(arg[0].value) && as_str(self)->size) /* the table of str.translate */
+        raise_error(vm, EXC_TypeError, "character mapping must return integer, None or unicode");
     return unicode_new(vm, as_str(str_translate(vm, self, arg)));
 }
 
