@@ -33,6 +33,7 @@ for task in "$@"; do
         need_header lzma.h liblzma-dev
         need_header expat.h libexpat1-dev
         need_header sqlite3.h libsqlite3-dev
+        need_header ffi.h libffi-dev
         ;;
     test)
         need_header cmocka.h libcmocka-dev

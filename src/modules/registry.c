@@ -35,6 +35,7 @@
     X(json) \
     X(krait) \
     X(krait_bytecode) \
+    X(krait_ffi) \
     X(locale) \
     X(lsprof) \
     X(lzma) \
