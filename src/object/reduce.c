@@ -1,4 +1,5 @@
 /* How pickle and copy take apart an object whose class doesn't say: object.__reduce_ex__ and __getstate__. */
+#include "object/reduce.h"
 #include "object/descriptor.h"
 #include "object/type/private.h"
 
@@ -66,8 +67,16 @@ static bool is_own_method(Value method, Value self, NativeFunction *function)
 
 static Value state_of(Vm *vm, Value self, bool whole)
 {
-    Value method = get_attr(vm, self, NAME("__getstate__"));
-    return is_own_method(method, self, object_getstate) ? default_state(vm, self, whole) : call(vm, method, NO_ARGS);
+    Value method = get_attr_optional(vm, self, NAME("__getstate__"));
+
+    if (method && !is_own_method(method, self, object_getstate))
+        return call(vm, method, NO_ARGS);
+    return default_state(vm, self, whole);
+}
+
+Value object_state(Vm *vm, Value self)
+{
+    return state_of(vm, self, false);
 }
 
 /* The arguments for __new__. Each is left NULL if the class doesn't give it. */

@@ -1,6 +1,8 @@
 /* How 2.7's list, tuple, dict, set and xrange differ from the core's. */
 #include "object/dict.h"
+#include "object/set.h"
 #include "object/slice.h"
+#include "object/type/private.h"
 #include "object/type/slots.h"
 #include "py2/adapt.h"
 #include "py2/numbers/numbers.h"
@@ -92,6 +94,67 @@ static Value set_repr(Vm *vm, Value self)
 {
     return repr_guarded(vm, self, write_set, str_text(vm, str_format(vm, "%T(...)", self)));
 }
+
+/* What is made from an instance of a subclass is one too. */
+static Value in_class_of(Vm *vm, Value model, Value result)
+{
+    Type *class = type_of(vm, model);
+
+    if (!is_any_set(result) || !(class->flags & TYPE_IS_CLASS))
+        return result;
+
+    Set *instance = (Set *)native_call(vm, type_native_base(class)->creator, to_value(class), ARGS(result));
+    if (has_kind(model, KIND_SET))
+        set_update(vm, instance, result);
+    return to_value(instance);
+}
+
+static const TypeSpec *set_spec_of(Value set)
+{
+    return has_kind(set, KIND_SET) ? &set_spec : &frozenset_spec;
+}
+
+#define SET_OPERATOR(OP)                                                                   \
+    static Value set_##OP(Vm *vm, Value left, Value right)                                 \
+    {                                                                                      \
+        return in_class_of(vm, left, set_spec.slots.binary[BINARY_##OP](vm, left, right)); \
+    }
+
+SET_OPERATOR(AND)
+SET_OPERATOR(OR)
+SET_OPERATOR(SUBTRACT)
+SET_OPERATOR(XOR)
+
+#define SET_METHOD(name)                                                                          \
+    static Value set_method_##name(Vm *vm, Value self, const Arg *arg)                            \
+    {                                                                                             \
+        return in_class_of(vm, self, core_call(vm, set_spec_of(self), #name, self, arg[0].rest)); \
+    }
+
+SET_METHOD(copy)
+SET_METHOD(union)
+SET_METHOD(intersection)
+SET_METHOD(difference)
+SET_METHOD(symmetric_difference)
+
+static Value set_cmp(Vm *vm, Value self, const Arg *arg)
+{
+    raise_error(vm, EXC_TypeError, "cannot compare sets using cmp()");
+}
+
+static const Method set_methods[] = {
+    {"copy(*nothing)", set_method_copy, "A set of the same keys."},
+    {"union(*others)", set_method_union, "The keys that are in any of the sets."},
+    {"intersection(*others)", set_method_intersection, "The keys that are in all of the sets."},
+    {"difference(*others)", set_method_difference, "The keys that are in none of the others."},
+    {"symmetric_difference(*other)", set_method_symmetric_difference, "The keys that are in just one of the two."},
+    {"__cmp__(value, /)", set_cmp, "Sets have no total order: TypeError."},
+    {0},
+};
+
+#define SET_SLOTS     \
+    .repr = set_repr, \
+    .binary = {[BINARY_AND] = set_AND, [BINARY_OR] = set_OR, [BINARY_SUBTRACT] = set_SUBTRACT, [BINARY_XOR] = set_XOR}
 
 /* ---- xrange ---- */
 
@@ -204,8 +267,8 @@ const Adaptation container_adaptations[] = {
     {"tuple", {.methods = (const Method[]){GET_SLICE_METHOD, {0}}}},
     {"dict", {.methods = dict_methods}, .removed = "__or__ __ror__ __ior__ __reversed__"},
     {"mappingproxy", {.name = "dictproxy", .methods = proxy_methods}},
-    {"set", {.slots = {.repr = set_repr}}},
-    {"frozenset", {.slots = {.repr = set_repr}}},
+    {"set", {.slots = {SET_SLOTS}, .methods = set_methods}},
+    {"frozenset", {.slots = {SET_SLOTS}, .methods = set_methods}},
     {
         "range",
         {

@@ -64,3 +64,25 @@ def test_python_3_names_are_absent():
     import __builtin__
 
     assert not set(dir(__builtin__)) & {"ascii", "breakpoint", "FileNotFoundError", "exec", "__build_class__"}
+
+
+def test_operations_on_a_subclass_of_set_keep_the_class():
+    class Tags(set):
+        pass
+
+    for result in Tags("a") | set("b"), Tags("a").union("b"), Tags("ab").copy():
+        assert type(result) is Tags and result == set("ab")
+
+
+def test_native_containers_can_be_copied():
+    import copy
+
+    same(copy.deepcopy([set([1]), frozenset([2]), bytearray("a")]), [set([1]), frozenset([2]), bytearray("a")])
+
+
+def test_classic_sequence_needs_no_length():
+    class Squares:
+        def __getitem__(self, index):
+            return [0, 1, 4][index]
+
+    assert list(Squares()) == [0, 1, 4]

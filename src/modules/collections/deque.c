@@ -4,6 +4,7 @@
 #include "object/items.h"
 #include "object/iterators.h"
 #include "object/keys.h"
+#include "object/reduce.h"
 
 enum { SMALLEST_RING = 8, SHRINKS_FROM = 1024 };
 
@@ -329,7 +330,7 @@ static Value deque_rotate(Vm *vm, Value self, const Arg *arg)
 
 static Value deque_reduce(Vm *vm, Value self, const Arg *arg)
 {
-    Value state = call_method(vm, self, NAME("__getstate__"), NO_ARGS), none = to_value(vm->roots.empty_tuple);
+    Value state = object_state(vm, self), none = to_value(vm->roots.empty_tuple);
     Value arguments = ((Deque *)self)->bound ? TUPLE(vm, none, deque_maxlen(vm, self)) : none;
 
     return TUPLE(vm, to_value(type_of(vm, self)), arguments, state, get_iter(vm, self));

@@ -6,6 +6,7 @@
 #include "object/dict/views.h"
 #include "object/items.h"
 #include "object/iterators.h"
+#include "object/reduce.h"
 
 typedef struct OrderedDict {
     Dict dict;
@@ -265,7 +266,7 @@ static Value ordered_repr(Vm *vm, Value self)
 
 static Value ordered_reduce(Vm *vm, Value self, const Arg *arg)
 {
-    Value state = call_method(vm, self, NAME("__getstate__"), NO_ARGS);
+    Value state = object_state(vm, self);
     Value items = get_iter(vm, call_method(vm, self, NAME("items"), NO_ARGS));
 
     return TUPLE(vm, to_value(type_of(vm, self)), to_value(vm->roots.empty_tuple), state, NONE, items);

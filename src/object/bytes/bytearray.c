@@ -5,6 +5,7 @@
 #include "object/buffer.h"
 #include "object/bytes/common.h"
 #include "object/codec.h"
+#include "object/reduce.h"
 #include "object/slice.h"
 #include "object/text/iterator.h"
 
@@ -285,7 +286,7 @@ static Value bytearray_copy(Vm *vm, Value self, const Arg *arg)
 
 static Value reduce(Vm *vm, Value self, ptrdiff_t protocol)
 {
-    Value state = call_method(vm, self, NAME("__getstate__"), NO_ARGS), arguments = to_value(vm->roots.empty_tuple);
+    Value state = object_state(vm, self), arguments = to_value(vm->roots.empty_tuple);
     const ByteArray *array = as_bytearray(self);
 
     if (array->size && protocol < 3)

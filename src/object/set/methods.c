@@ -1,6 +1,7 @@
 /* set and frozenset as Python code sees them. Which operand an operation walks decides the order of its result. */
 #include "object/dict/table.h"
 #include "object/iterators.h"
+#include "object/reduce.h"
 #include "object/set/table.h"
 
 /* A set or a frozenset, as `model` is; never of a subclass. */
@@ -423,7 +424,7 @@ static Value set_method_clear(Vm *vm, Value self, const Arg *arg)
 static Value set_reduce(Vm *vm, Value self, const Arg *arg)
 {
     Value arguments = TUPLE(vm, to_value(list_from_iterable(vm, self)));
-    return TUPLE(vm, to_value(type_of(vm, self)), arguments, call_method(vm, self, NAME("__getstate__"), NO_ARGS));
+    return TUPLE(vm, to_value(type_of(vm, self)), arguments, object_state(vm, self));
 }
 
 static Value set_sizeof(Vm *vm, Value self, const Arg *arg)

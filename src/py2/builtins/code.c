@@ -169,12 +169,13 @@ static Code *compile_file(Vm *vm, Value source, Str *filename)
 
 static Value builtin_execfile(Vm *vm, Value self, const Arg *arg)
 {
+    if (arg[2].value != NONE && !is_mapping(vm, arg[2].value))
+        raise_error(vm, EXC_TypeError, "locals must be a mapping");
+
     Value file = CALL(vm, to_value(type_from_spec(vm, &file_spec)), arg[0].value);
     Value source = call_method(vm, file, NAME("read"), NO_ARGS);
 
     call_method(vm, file, NAME("close"), NO_ARGS);
-    if (arg[2].value != NONE && !is_mapping(vm, arg[2].value))
-        raise_error(vm, EXC_TypeError, "locals must be a mapping");
     run_in(vm, compile_file(vm, source, arg[0].str), to_value_or_none(arg[1].dict), arg[2].value);
     return NONE;
 }

@@ -47,7 +47,7 @@ static void add_core_functions(Vm *vm, Module *module, const Method *table, cons
 static void builtin_populate(Vm *vm, Module *module)
 {
     add_core_functions(vm, module, builtin_object_functions,
-                       "abs bin delattr divmod getattr id issubclass len ord pow setattr");
+                       "abs bin delattr divmod id issubclass len ord pow setattr");
     add_core_functions(vm, module, builtin_iteration_functions, "all any iter max min");
     add_core_functions(vm, module, builtin_code_functions, "globals");
     module_add_functions(vm, module, python2_object_functions);

@@ -56,6 +56,17 @@ static Value builtin_format(Vm *vm, Value self, const Arg *arg)
     return format_of(vm, arg[0].value, arg[1].value);
 }
 
+/* A name that is unicode is encoded first. */
+static Value builtin_getattr(Vm *vm, Value self, const Arg *arg)
+{
+    if (!is_basestring(arg[1].value))
+        raise_error(vm, EXC_TypeError, "getattr(): attribute name must be string");
+
+    Str *name = attribute_name(vm, is_unicode(arg[1].value) ? string_of(vm, arg[1].value) : arg[1].value);
+    Value value = (arg[2].value ? get_attr_optional : get_attr)(vm, arg[0].value, name);
+    return value ? value : arg[2].value;
+}
+
 static void look_up(Vm *vm, void *data)
 {
     Value *pair = data;
@@ -167,6 +178,8 @@ const Method python2_object_functions[] = {
     {"cmp(x, y, /)", builtin_cmp, "Negative if x < y, zero if x == y, and positive if x > y."},
     {"coerce(x, y, /)", builtin_coerce, "Two numbers, brought to one type."},
     {"format(value, format_spec = '', /)", builtin_format, "The value as text, as format_spec describes."},
+    {"getattr(object, name, default = ?, /)", builtin_getattr,
+     "The attribute with this name, or the default, if one is given, when there is none."},
     {"hasattr(object, name, /)", builtin_hasattr, "Whether getattr(object, name) succeeds."},
     {"hash(object, /)", builtin_hash, "The integer by which dicts and sets file the object."},
     {"hex(number, /)", builtin_hex, "An integer in hexadecimal, with the prefix 0x."},

@@ -29,12 +29,24 @@ static void refuse_underscores(Vm *vm, Value value, const char *complaint)
 static Value float_create(Vm *vm, Value class, const Arg *arg)
 {
     refuse_underscores(vm, arg[0].value, "invalid literal for float(): %S");
-    return float_spec.create.function(vm, class, arg);
+    if (as_type(class) != CORE_TYPE(vm, FLOAT) || !(type_of(vm, arg[0].value)->flags & TYPE_IS_CLASS) ||
+        !type_of(vm, arg[0].value)->slots.to_float)
+        return float_spec.create.function(vm, class, arg);
+
+    Value number = type_of(vm, arg[0].value)->slots.to_float(vm, arg[0].value); /* which may be of a subclass */
+    if (!is_float(number))
+        raise_error(vm, EXC_TypeError, "__float__ returned non-float (type %T)", number);
+    return number;
 }
 
 static Value float_str(Vm *vm, Value self)
 {
     return to_value(with_twelve_digits(vm, as_float(self), FLOAT_ADD_DOT_ZERO));
+}
+
+static Hash float_hash_as_before(Vm *vm, Value self)
+{
+    return as_float(self) == -INFINITY ? -271828 : isnan(as_float(self)) ? 0 : float_hash(vm, self);
 }
 
 static Value float_power(Vm *vm, Value base, Value exponent)
@@ -61,6 +73,8 @@ static Value format_like_str(Vm *vm, Value self, Str *specification, NativeFunct
 {
     FormatSpec spec = format_spec_parse(vm, specification, self, 0, '>');
 
+    if (spec.no_negative_zero || spec.grouping == '_') /* They came with Python 3. */
+        raise_error(vm, EXC_ValueError, "Invalid conversion specification");
     if (spec.alternate)
         raise_error(vm, EXC_ValueError, "Alternate form (#) not allowed in %T format specifier", self);
     if (specification->size && !spec.type && spec.precision < 0)
@@ -162,7 +176,10 @@ const Adaptation real_adaptations[] = {
         "float",
         {
             .create = {"float(x = 0.0)", float_create, "A floating-point number, from a number or from text."},
-            .slots = {.str = float_str, .binary = {[BINARY_POWER] = float_power}, .to_int = float_truncate},
+            .slots = {.str = float_str,
+                      .hash = float_hash_as_before,
+                      .binary = {[BINARY_POWER] = float_power},
+                      .to_int = float_truncate},
             .methods = float_methods,
         },
         .removed = "__ceil__ __floor__ __round__",

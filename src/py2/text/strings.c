@@ -287,6 +287,8 @@ Value format_of(Vm *vm, Value value, Value specification)
 
     bool wants_unicode = is_unicode(specification);
     Value method = special_method(vm, value, NAME("__format__"));
+    if (!method && text_of(specification).size)
+        warn(vm, EXC_PendingDeprecationWarning, 1, "object.__format__ with a non-empty format string is deprecated");
     if (!method)
         method = get_attr(vm, wants_unicode ? unicode_of(vm, value) : string_of(vm, value), NAME("__format__"));
 
