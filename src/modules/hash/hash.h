@@ -2,6 +2,7 @@
 #pragma once
 
 #include "object/buffer.h"
+#include "object/bytes.h"
 #include "object/object.h"
 
 /* Feeds a bytes-like object to `update`, in pieces with a poll between. */
@@ -26,5 +27,5 @@ void scrypt_mix(Vm *vm, Span blocks, size_t block_size, size_t cost);
 
 static inline Value hash_to_hex(Vm *vm, Value digest)
 {
-    return call_method(vm, digest, NAME("hex"), NO_ARGS);
+    return to_value(bytes_to_hex(vm, as_bytes(digest)->data, as_bytes(digest)->size, EMPTY, 1));
 }

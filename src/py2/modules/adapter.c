@@ -30,6 +30,11 @@ Value core_attribute(Vm *vm, const char *module, const char *name)
     return get_attr(vm, to_value(core_module(vm, module)), static_name(vm, name));
 }
 
+const Slots *core_slots(Vm *vm, const char *module, const char *type)
+{
+    return &as_type(core_attribute(vm, module, type))->spec->slots;
+}
+
 /* ---- Converted calls ---- */
 
 typedef struct Converted {
@@ -182,6 +187,8 @@ Value text_to_bytes(Vm *vm, Value value)
 
 Value text_to_unicode(Vm *vm, Value value)
 {
+    if (!value)
+        return EMPTY;
     for (size_t i = 0; is_exact_list(value) && i < as_list(value)->len; i++)
         gc_store(vm, value, &as_list(value)->items[i], text_to_unicode(vm, as_list(value)->items[i]));
     return is_exact_str(value) ? unicode_new(vm, as_str(value)) : value;

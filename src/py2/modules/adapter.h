@@ -33,6 +33,9 @@ Module *module_from_adapter(Vm *vm, const ModuleAdapter *adapter);
 /* What the core's module has under this name. */
 Value core_attribute(Vm *vm, const char *module, const char *name);
 
+/* The slots of one of its types, as they were before they were adapted. */
+const Slots *core_slots(Vm *vm, const char *module, const char *type);
+
 /* Each replaces what a module, or the dict of a type, has under these names. */
 void convert_functions(Vm *vm, Module *module, const char *names, const CallConversion *conversion);
 void convert_methods(Vm *vm, Dict *dict, const char *names, const CallConversion *conversion);
@@ -42,7 +45,7 @@ void convert_methods(Vm *vm, Dict *dict, const char *names, const CallConversion
 /* A str, or a unicode in the default encoding, in the layout of the core's bytes. Anything else stays. */
 Value text_to_bytes(Vm *vm, Value value);
 
-/* The core's text, alone or in a list, as unicode. Anything else stays. */
+/* The core's text, alone or in a list, as unicode. Anything else stays, EMPTY too. */
 Value text_to_unicode(Vm *vm, Value value);
 
 /* Raises `class` with the arguments of an IOError, and lets any other exception pass. */

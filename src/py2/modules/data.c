@@ -11,6 +11,24 @@ static const CallConversion takes_bytes = {.argument = text_to_bytes};
 
 /* ---- _struct ---- */
 
+static Value truncate_with_warning(Vm *vm, Value self)
+{
+    warn(vm, EXC_DeprecationWarning, 1, "integer argument expected, got float");
+    return int_from_double(vm, as_float(self));
+}
+
+/* A float that an integer's format code takes too. */
+static const TypeSpec packable_float_spec = {
+    .name = "packable_float", .base = &float_spec, .slots.to_index = truncate_with_warning};
+
+static Value as_packable(Vm *vm, Value value)
+{
+    if (is_exact_float(value))
+        return method_call(vm, &float_spec.create, NULL, to_value(type_from_spec(vm, &packable_float_spec)),
+                           ARGS(value));
+    return text_to_bytes(vm, value);
+}
+
 static Value fit_integers(Vm *vm, Value result)
 {
     for (size_t i = 0; is_tuple(result) && i < as_tuple(result)->len; i++) {
@@ -23,7 +41,7 @@ static Value fit_integers(Vm *vm, Value result)
 
 static void struct_type_populate(Vm *vm, Type *type, Dict *dict)
 {
-    static const CallConversion conversion = {text_to_bytes, fit_integers};
+    static const CallConversion conversion = {as_packable, fit_integers};
 
     convert_methods(vm, dict, "pack pack_into unpack unpack_from", &conversion);
 }
@@ -244,7 +262,7 @@ const ModuleAdapter data_adapters[] = {
         {"_struct"},
         .kept = "Struct _clearcache calcsize error",
         .converted = "pack pack_into unpack unpack_from",
-        .conversion = {text_to_bytes, fit_integers},
+        .conversion = {as_packable, fit_integers},
     },
     {{"array", .types = (const TypeSpec *const[]){&array_spec, NULL}, .populate = array_populate}, NO_CORE_MODULE},
     {

@@ -65,9 +65,16 @@ static Value random_jump_ahead(Vm *vm, Value self, const Arg *arg)
     return call_own_method(vm, self, NAME("seed"), ARGS(binary_op(vm, BINARY_XOR, bits, arg[0].value)));
 }
 
+static Value require_some_bits(Vm *vm, Value count)
+{
+    if (is_int(count) && int_sign(count) <= 0)
+        raise_error(vm, EXC_ValueError, "number of bits must be greater than zero");
+    return count;
+}
+
 static void random_populate(Vm *vm, Type *type, Dict *dict)
 {
-    static const CallConversion conversion = {.result = long_new};
+    static const CallConversion conversion = {require_some_bits, long_new};
 
     convert_methods(vm, dict, "getrandbits", &conversion);
 }

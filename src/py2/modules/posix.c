@@ -12,6 +12,14 @@ static Value call_core(Vm *vm, const char *name, const Args *args)
     return call(vm, core_attribute(vm, "posix", name), args);
 }
 
+/* A NUL in a name is a TypeError. */
+static void raise_posix_error(Vm *vm, Value exception)
+{
+    if (exception_is(vm, exception, EXC_ValueError) && strstr(str_text(vm, value_str(vm, exception)), "embedded null"))
+        raise_error(vm, EXC_TypeError, "must be encoded string without null bytes, not str");
+    raise_as_os_error(vm, exception);
+}
+
 /* A descriptor, or a tuple of them. */
 static Value make_inheritable(Vm *vm, Value made)
 {
@@ -117,7 +125,7 @@ static const Method posix_functions[] = {
 
 static void posix_populate(Vm *vm, Module *module)
 {
-    static const CallConversion plain = {.raise = raise_as_os_error};
+    static const CallConversion plain = {.raise = raise_posix_error};
     static const CallConversion inheritable = {.result = make_inheritable};
 
     convert_functions(vm, module, "fdopen getcwdu listdir popen readlink tmpfile", &plain);
@@ -138,7 +146,7 @@ const ModuleAdapter posix_adapters[] = {
                      "setegid seteuid setgid setgroups setpgid setpgrp setregid setresgid setresuid setreuid setsid "
                      "setuid stat statvfs symlink sysconf system tcgetpgrp tcsetpgrp times ttyname uname unlink "
                      "unsetenv urandom utime wait wait3 wait4 waitpid write",
-        .conversion = {.raise = raise_as_os_error},
+        .conversion = {.raise = raise_posix_error},
     },
     {{"pwd"}, .kept = "getpwall getpwnam getpwuid struct_passwd"},
     {{"grp"}, .kept = "getgrall getgrgid getgrnam struct_group"},

@@ -166,7 +166,7 @@ const ModuleAdapter tool_adapters[] = {
     {
         {"itertools", .types = (const TypeSpec *const[]){&map_spec, &zip_spec, &filter_spec, NULL}},
         .kept = "chain combinations combinations_with_replacement compress count cycle dropwhile groupby "
-                "ifilterfalse=filterfalse islice izip_longest=zip_longest permutations product repeat starmap "
+                "ifilterfalse islice izip_longest permutations product repeat starmap "
                 "takewhile tee",
     },
     {{"_functools"}, .kept = "partial reduce"},
