@@ -224,6 +224,20 @@ static Value load_by_finder(Vm *vm, Value finder, Str *name, const Args *args)
     return loader == NONE ? EMPTY : call_method(vm, loader, NAME("load_module"), ARGS(to_value(name)));
 }
 
+/* The last hook. It is not in sys.path_hooks, so that only a path that leads to or through a file pays for zipimport.
+ */
+static Value zip_finder(Vm *vm, Value entry)
+{
+    struct stat status;
+    bool is_there = vm->host->stat(vm->host, str_to_os(vm, str_or_null(vm, entry)), &status) == 0;
+
+    if (is_there ? !S_ISREG(status.st_mode) : errno != ENOTDIR)
+        return NONE;
+
+    Value finder = call_catching(vm, EXC_ImportError, import_attribute(vm, "zipimport", "zipimporter"), ARGS(entry));
+    return finder ? finder : NONE;
+}
+
 /* What sys.path_hooks make of an entry of the path; NONE if it is left to be a folder. */
 static Value finder_for(Vm *vm, Value entry)
 {
@@ -240,7 +254,9 @@ static Value finder_for(Vm *vm, Value entry)
             return finder;
         }
     }
-    return NONE;
+    finder = zip_finder(vm, entry);
+    set_item(vm, cache, entry, finder);
+    return finder;
 }
 
 static Value load_from_path(Vm *vm, Str *name, Str *tail, Value path)
