@@ -122,7 +122,7 @@ if(KRAIT_PYTHON2) # Under this name the command runs Python 2.7.
     file(CREATE_LINK krait ${PROJECT_BINARY_DIR}/krait2 SYMBOLIC)
     install(FILES ${PROJECT_BINARY_DIR}/krait2 TYPE BIN)
 endif()
-foreach(part markup.html style.css timeline.js wording.js view.js) # of the page that --explore writes
+foreach(part markup.html style.css source.js timeline.js wording.js view.js) # of the page that --explore writes
     get_filename_component(name ${part} NAME_WE)
     embed(krait_page_${name} page_${name} ${PROJECT_SOURCE_DIR}/src/watch/page/${part})
     target_link_libraries(krait krait_page_${name})

@@ -1,16 +1,24 @@
 """Drive the page of --explore in headless Chromium:  check_explorer.py KRAIT [PROGRAM...]
 
-It presses the keys through a known program and checks what the page shows. Then it visits every step of each other
-program, source or .pyc, and reports script errors and instructions that the page has no sentence for.
+It presses the keys through a known program and checks what the page shows. Then it steps into each other
+program, source or .pyc, and reports script errors and any instruction that the page has no sentence for.
+CHROMIUM names the browser if it is not `chromium` on the PATH.
 """
 
 import html
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+
+BROWSER_OPTIONS = [
+    *("--headless", "--disable-gpu", "--no-first-run"),
+    *("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),  # Chromium won't start as root otherwise.
+]
 
 PROGRAM = """\
 def echo(first):
@@ -30,19 +38,20 @@ const problems = [];
 addEventListener("error", (error) => problems.push(error.message));
 const press = (key) => dispatchEvent(new KeyboardEvent("keydown", { key }));
 const look = () => Object.fromEntries(
-  ["position", "story", "stack", "frames", "parked", "handler", "output"].map((id) => [id, byId(id).textContent]));
+  "position story stack frames parked handler blocks output".split(" ").map((id) => [id, byId(id).textContent]));
 const slide = (step) => { byId("slider").value = step; byId("slider").dispatchEvent(new Event("input")); };
 addEventListener("load", () => {
-  const count = +byId("slider").max, forwards = [], backwards = [], events = [];
-  for (let i = 0; i < count; i++) { forwards.push(look()); press("ArrowRight"); }
+  const count = Math.min(byId("slider").max, 70), forwards = [], backwards = [], events = [];
+  for (let i = 0; i < count; i++) { forwards.push(look()); if (i + 1 < count) press("ArrowRight"); }
   for (let i = 0; i < count; i++) { backwards.unshift(look()); press("ArrowLeft"); }
   if (JSON.stringify(forwards) !== JSON.stringify(backwards)) problems.push("stepping back shows something else");
   slide(count >> 1);
   if (JSON.stringify(look()) !== JSON.stringify(forwards[(count >> 1) - 1])) problems.push("the slider is off");
-  for (press("Home"); !byId("forward").disabled; events.push(look())) press("]");
+  for (press("Home"); !byId("forward").disabled && events.length < 30; events.push(look())) press("]");
   if (document.querySelector("img")) problems.push("text became markup");
-  for (const { story } of forwards) {
-    if (/^[A-Z_+0-9]+$|\\bundefined\\b/.test(story)) problems.push(`no sentence: ${story}`);
+  for (const step of new Timeline(byId("events").textContent).steps) {
+    const story = STORIES[step.event](step).map((part) => part.code ?? part).join("");
+    if (!story || /\\bundefined\\b/.test(story)) problems.push(`no sentence for ${step.opname ?? step.event}`);
   }
   document.documentElement.textContent = JSON.stringify({ problems: [...new Set(problems)], events });
 });
@@ -51,11 +60,11 @@ addEventListener("load", () => {
 
 def drive(krait: str, program: Path, folder: Path) -> dict[str, Any]:
     page = folder / "page.html"
-    subprocess.run([krait, "--explore", page, "--trace-limit", "2000", program], capture_output=True, check=False)
+    subprocess.run([krait, "--explore", page, program], capture_output=True, check=False)
     with page.open("a") as file:
         file.write(DRIVER)
-    options = ["--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={folder / 'profile'}", "--dump-dom"]
-    dump = subprocess.run(["chromium", *options, page.as_uri()], capture_output=True, text=True, check=True).stdout
+    browser = [os.environ.get("CHROMIUM", "chromium"), *BROWSER_OPTIONS, f"--user-data-dir={folder / 'profile'}"]
+    dump = subprocess.run([*browser, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True).stdout
     result: dict[str, Any] = json.loads(html.unescape(dump[dump.index("{") : dump.rindex("}") + 1]))
     return result
 

@@ -1,22 +1,15 @@
-"""Two functions share a variable through a cell, which outlives the call that made it."""
-
-from collections.abc import Callable
+"""A cell lets a variable outlive its frame."""
 
 
-def open_account(balance: int) -> "tuple[Callable[[int], None], Callable[[], int]]":
-    def deposit(amount: int) -> None:
-        nonlocal balance
-        balance += amount
+def scale(factor):
+    def apply(number):
+        return number * factor
 
-    def read() -> int:
-        return balance
-
-    return deposit, read
+    factor += 1  # the cell is shared, not copied
+    return apply
 
 
-deposit, read = open_account(10)  # that frame is gone now, but not its cell
-deposit(5)
-print(read())
-
-_, read_other = open_account(0)  # another call makes another cell
-print(read_other())
+double = scale(1)  # that frame is gone, but not its cell
+triple = scale(2)  # another call makes another cell
+print(double(10))
+print(triple(10))

@@ -1,11 +1,11 @@
-"""An exception ends frame after frame, running each finally block, until a handler wants it."""
+"""An exception ends frames until one handles it."""
 
 
-def divide(total: int, parts: int) -> int:
+def divide(total, parts):
     return total // parts
 
 
-def share(total: int, parts: int) -> int:
+def share(total, parts):
     try:
         return divide(total, parts)
     finally:
@@ -18,4 +18,4 @@ for parts in (3, 0):
     except KeyError:
         print("not this one")
     except ZeroDivisionError as error:
-        print("caught", type(error).__name__)
+        print("caught " + type(error).__name__)

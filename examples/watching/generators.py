@@ -1,15 +1,13 @@
-"""A generator is a frame that can be put aside and picked up again."""
-
-from collections.abc import Generator
+"""A generator is a frame that can wait."""
 
 
-def running_total(start: int) -> "Generator[int, int]":
-    total = start
+def tally(total):
     while True:
         total += yield total
 
 
-account = running_total(100)  # makes the generator; the body has not run
-print(next(account))  # runs as far as the yield, and parks there
-print(account.send(20))  # 20 becomes the value of that yield
+account = tally(100)  # the body has not run
+print(next(account))  # it parks at the yield
+print(account.send(20))  # the yield gives 20
 print(account.send(-5))
+account.close()

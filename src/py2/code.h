@@ -4,9 +4,6 @@
 #include "interp/frame.h"
 #include "object/object.h"
 
-/* The co_flags of `from __future__ import`. */
-enum { PYTHON2_FUTURE_FLAGS = 0x3e000 };
-
 /* The exec statement. */
 void python2_exec(Vm *vm, Frame *frame, Value program, Value globals, Value locals);
 

@@ -158,6 +158,7 @@ void json_add_code(Vm *vm, Builder *out, const Listing *listing)
     put_number(vm, out, "line", code->first_line);
     put_text(vm, out, "python", code->version->name);
     put_text(vm, out, "kind", code_kind(code));
+    put_number(vm, out, "flags", code->flags);
     begin_list(vm, out, "variables");
     for (size_t i = 0; i < code->local_names->len; i++) {
         add_item(vm, out, "{");

@@ -7,12 +7,12 @@
 #include "runtime/import.h"
 #include "watch/event.h"
 
-extern const char page_markup[], page_style[], page_timeline[], page_wording[], page_view[];
+extern const char page_markup[], page_style[], page_source[], page_timeline[], page_wording[], page_view[];
 
 void page_add_head(Vm *vm, Builder *out)
 {
-    builder_add_format(vm, out, "%s<style>\n%s</style>\n<script>\n%s%s%s</script>\n", page_markup, page_style,
-                       page_timeline, page_wording, page_view);
+    builder_add_format(vm, out, "%s<style>\n%s</style>\n<script>\n%s%s%s%s</script>\n", page_markup, page_style,
+                       page_source, page_timeline, page_wording, page_view);
     builder_add_text(vm, out, "<script id=\"events\" type=\"application/jsonl\">\n");
 }
 

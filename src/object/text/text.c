@@ -18,7 +18,7 @@ static const TextOptions *text_options(Vm *vm)
     if (flags) {
         options->known = true;
         options->bytes_warnings = value_truth(vm, get_attr(vm, flags, NAME("bytes_warning")));
-        options->development_mode = value_truth(vm, get_attr(vm, flags, NAME("dev_mode")));
+        options->development_mode = !vm->dialect && value_truth(vm, get_attr(vm, flags, NAME("dev_mode")));
     }
     return options;
 }

@@ -70,7 +70,7 @@ static Value builtin_dir(Vm *vm, Value self, const Arg *arg)
 
 static int inherited_flags(Vm *vm)
 {
-    return vm->run.frame ? frame_code(vm->run.frame)->flags & PYTHON2_FUTURE_FLAGS : 0;
+    return vm->run.frame ? frame_code(vm->run.frame)->flags & FUTURE_FLAGS : 0;
 }
 
 static Code *compile_value(Vm *vm, Value source, CompileOptions options, bool skips_indent)
@@ -103,7 +103,7 @@ static Value builtin_compile(Vm *vm, Value self, const Arg *arg)
 {
     int flags = (int)arg[3].index & ~CODE_NESTED;
 
-    if (flags & ~(PYTHON2_FUTURE_FLAGS | COMPILE_DONT_IMPLY_DEDENT | COMPILE_ONLY_AST))
+    if (flags & ~(FUTURE_FLAGS | COMPILE_DONT_IMPLY_DEDENT | COMPILE_ONLY_AST))
         raise_error(vm, EXC_ValueError, "compile(): unrecognised flags");
     if (flags & COMPILE_ONLY_AST)
         raise_error(vm, EXC_NotImplementedError, "Krait makes no syntax trees of Python 2 source");

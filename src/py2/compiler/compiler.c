@@ -3,7 +3,7 @@
 
 Code *python2_compile(Vm *vm, const char *source, size_t size, const CompileOptions *options)
 {
-    Text text = text_decode(vm, source, size, options);
+    SourceText text = text_decode(vm, source, size, options);
     int flags = options->flags;
     const Node *root = read_source(vm, &text, parse_mode(options), &flags);
     Program program = {{vm, &text.source, {vm}, flags, options->optimize}, &text, options->mode == COMPILE_SINGLE};
@@ -14,7 +14,7 @@ Code *python2_compile(Vm *vm, const char *source, size_t size, const CompileOpti
 static void read_only(Vm *vm, void *data)
 {
     const Span *source = data;
-    Text text = text_decode(vm, source->data, source->size, &(CompileOptions){NAME("")});
+    SourceText text = text_decode(vm, source->data, source->size, &(CompileOptions){NAME("")});
 
     read_source(vm, &text, PARSE_EXEC, &(int){0});
 }

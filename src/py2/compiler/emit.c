@@ -1,6 +1,7 @@
 /* Adds instructions to a unit, follows the depth of the stack, and merges each with those before it where 2.7 would. */
 #include "object/bytes.h"
 #include "py2/compiler/generating.h"
+#include "py2/text/strings.h"
 
 enum { MAX_FOLDED_LEN = 20, COMPARE_IN = 6, COMPARE_IS_NOT = 9 };
 
@@ -263,7 +264,7 @@ void emit_subscript(Unit *unit)
 {
     Value container = ends_with_constants(unit, 2, 0) ? constant_from_end(unit, 2) : EMPTY;
 
-    if (container && (is_exact_str(container) || !is_str(container)))
+    if (container && !is_unicode(container))
         emit_folded(unit, (Folding){BC_BINARY_SUBSCR, .left = container, .right = constant_from_end(unit, 1)});
     else
         emit_plain(unit, BC_BINARY_SUBSCR);

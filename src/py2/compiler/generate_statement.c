@@ -1,6 +1,6 @@
 /* Bytecode for statements, and for the bodies of modules, classes and functions. */
-#include "object/bytes.h"
 #include "py2/compiler/generating.h"
+#include "py2/text/strings.h"
 
 enum { MAX_NESTING = 20, COMPARE_EXCEPTION = 10 };
 
@@ -18,9 +18,7 @@ static const Node *docstring_in(const NodeList *body)
 {
     const Node *first = body->len && body->items[0]->kind == AST_Expr ? body->items[0]->Expr.value : NULL;
 
-    return first && first->kind == AST_Constant && (is_str(first->Constant.value) || is_bytes(first->Constant.value))
-               ? first
-               : NULL;
+    return first && first->kind == AST_Constant && is_basestring(first->Constant.value) ? first : NULL;
 }
 
 static bool keeps_docstrings(const Unit *unit)

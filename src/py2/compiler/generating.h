@@ -7,7 +7,7 @@
 
 typedef struct Program {
     Compilation compilation;
-    const Text *text;
+    const SourceText *text;
     bool is_interactive;
 } Program;
 

@@ -5,17 +5,17 @@
 #include "object/bytes.h"
 #include "object/codec.h"
 #include "object/codec/native.h"
-#include "object/dialect.h"
 #include "py2/compiler/reading.h"
+#include "py2/numbers/numbers.h"
+#include "py2/text/strings.h"
 
 /* ---- Numbers ---- */
 
-static Value integer_of(Vm *vm, Value number, bool is_long)
+static Value integer_of(Vm *vm, Value number, bool has_suffix)
 {
     int64_t fitting;
 
-    return !is_long && int_to_int64(number, &fitting) ? vm->dialect->int_new(vm, fitting)
-                                                      : vm->dialect->long_new(vm, number);
+    return !has_suffix && int_to_int64(number, &fitting) ? plain_int_new(vm, fitting) : long_new(vm, number);
 }
 
 static void evaluate_number(Vm *vm, Node *node, const char *text, size_t size)
@@ -61,7 +61,7 @@ Value negative_literal(Vm *vm, const Node *number)
 
 /* Adjacent strings, joined. One unicode among them makes the whole a unicode. */
 typedef struct Joining {
-    const Text *text;
+    const SourceText *text;
     const Token *first, *last;
     bool defaults_to_unicode;
     Value result;
@@ -70,7 +70,7 @@ typedef struct Joining {
 typedef struct Piece {
     const char *data; /* between the quotes */
     size_t size;
-    bool is_raw, is_unicode;
+    bool is_raw, wants_unicode;
 } Piece;
 
 static Piece piece_of(const Joining *joining, const Token *token)
@@ -81,11 +81,11 @@ static Piece piece_of(const Joining *joining, const Token *token)
 
     return (Piece){quote + quote_size, (size_t)(end - quote) - 2 * quote_size,
                    .is_raw = quote > token->text && (quote[-1] | 0x20) == 'r',
-                   .is_unicode = first == 'u' || (joining->defaults_to_unicode && first != 'b')};
+                   .wants_unicode = first == 'u' || (joining->defaults_to_unicode && first != 'b')};
 }
 
 /* In some encodings, a character of several bytes may have a backslash among them. */
-static Span with_inner_backslashes_doubled(Vm *vm, const Text *text, Piece piece)
+static Span with_inner_backslashes_doubled(Vm *vm, const SourceText *text, Piece piece)
 {
     Builder out;
 
@@ -105,7 +105,7 @@ static Span with_inner_backslashes_doubled(Vm *vm, const Text *text, Piece piece
     return (Span){bytes->data, bytes->size};
 }
 
-static Span bytes_of_piece(Vm *vm, const Text *text, Piece piece)
+static Span bytes_of_piece(Vm *vm, const SourceText *text, Piece piece)
 {
     if (piece.is_raw || !memchr(piece.data, '\\', piece.size))
         return text_original(vm, text, piece.data, piece.size);
@@ -135,9 +135,9 @@ static void add_unescaped(Vm *vm, Builder *out, const Str *text, bool is_raw)
     }
 }
 
-static void add_as_unicode(Vm *vm, Builder *out, const Text *text, Piece piece)
+static void add_as_unicode(Vm *vm, Builder *out, const SourceText *text, Piece piece)
 {
-    if (!piece.is_unicode) {
+    if (!piece.wants_unicode) {
         Span bytes = bytes_of_piece(vm, text, piece);
         builder_add_str(vm, out, str_decode(vm, bytes.data, bytes.size, "ascii", NULL));
     } else if (text->is_utf8) {
@@ -160,22 +160,21 @@ static bool looks_like_name(const Str *text)
 static void join(Vm *vm, void *data)
 {
     Joining *joining = data;
-    bool is_unicode = false;
+    bool wants_unicode = false;
     Builder out;
 
     builder_start(&out);
     for (const Token *token = joining->first; token != joining->last->next; token = token->next)
-        is_unicode |= piece_of(joining, token).is_unicode;
+        wants_unicode |= piece_of(joining, token).wants_unicode;
     for (const Token *token = joining->first; token != joining->last->next; token = token->next) {
-        if (is_unicode) {
+        if (wants_unicode) {
             add_as_unicode(vm, &out, joining->text, piece_of(joining, token));
         } else {
             Span bytes = bytes_of_piece(vm, joining->text, piece_of(joining, token));
             builder_add(vm, &out, bytes.data, bytes.size);
         }
     }
-    joining->result = is_unicode ? vm->dialect->unicode_new(vm, builder_to_str(vm, &out))
-                                 : vm->dialect->str_new(vm, out.data, out.size);
+    joining->result = wants_unicode ? unicode_new(vm, builder_to_str(vm, &out)) : string_new(vm, out.data, out.size);
     if (is_exact_str(joining->result) && looks_like_name(as_str(joining->result)))
         joining->result = to_value(str_intern(vm, as_str(joining->result)));
 }

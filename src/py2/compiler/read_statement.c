@@ -355,8 +355,8 @@ static Node *read_compound_statement(Parser *parser)
 
 static NORETURN void refuse_token(Parser *parser, const Token *token, ExceptionId class, const char *message)
 {
-    text_raise(parser->vm, &reader_of(parser)->text, class, token->span.end_line, token->span.end_column,
-               str_from_text(parser->vm, message));
+    raise_value(parser->vm, text_error(parser->vm, &reader_of(parser)->text, class, token->span.end_line,
+                                       token->span.end_column, str_from_text(parser->vm, message)));
 }
 
 /* The error is placed where the tokenizer stopped. 2.7 has no words of its own for a malformed token. */
@@ -396,7 +396,7 @@ static NORETURN void refuse(Parser *parser)
     refuse_token(parser, token, EXC_SyntaxError, "invalid syntax");
 }
 
-Node *read_source(Vm *vm, const Text *text, ParseMode mode, int *flags)
+Node *read_source(Vm *vm, const SourceText *text, ParseMode mode, int *flags)
 {
     static const Grammar grammar = {read_primary, read_lambda, read_simple_statement, read_compound_statement, refuse};
     Reader reader = {{vm, &grammar, mode, *flags, .feature_version = INT32_MAX, .is_quiet = true}, *text};

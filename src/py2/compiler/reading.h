@@ -10,15 +10,15 @@
 #include "py2/compiler/compiler.h"
 
 /* The tokenizer reads UTF-8, but a str literal keeps the bytes of the file. */
-typedef struct Text {
+typedef struct SourceText {
     Source source;
     const char *encoding; /* between those bytes and `source`, or NULL if they are the same */
     bool is_utf8;         /* the bytes should be, but need not: they were read as Latin-1 */
-} Text;
+} SourceText;
 
 typedef struct Reader {
     Parser parser;
-    Text text;
+    SourceText text;
     bool is_past_futures, has_statements;
     bool is_in_names; /* of a `from` statement */
 } Reader;
@@ -30,16 +30,16 @@ static inline Reader *reader_of(Parser *parser)
 
 /* ---- text.c ---- */
 
-Text text_decode(Vm *vm, const char *bytes, size_t size, const CompileOptions *options);
+SourceText text_decode(Vm *vm, const char *bytes, size_t size, const CompileOptions *options);
 
 /* The bytes that a part of the source came from. */
-Span text_original(Vm *vm, const Text *text, const char *part, size_t size);
+Span text_original(Vm *vm, const SourceText *text, const char *part, size_t size);
 
 /* The error has no offset if the column is COLUMN_UNKNOWN. */
-NORETURN void text_raise(Vm *vm, const Text *text, ExceptionId class, int line, int column, Str *message);
+Value text_error(Vm *vm, const SourceText *text, ExceptionId class, int line, int column, Str *message);
 
 #define refuse_at_line(vm, text, line, ...) \
-    text_raise(vm, text, EXC_SyntaxError, line, COLUMN_UNKNOWN, str_format(vm, __VA_ARGS__))
+    raise_value(vm, text_error(vm, text, EXC_SyntaxError, line, COLUMN_UNKNOWN, str_format(vm, __VA_ARGS__)))
 
 #define refuse_node(parser, node, ...) \
     refuse_at_line((parser)->vm, &reader_of(parser)->text, (node)->span.line, __VA_ARGS__)
@@ -97,4 +97,4 @@ Node *read_attribute(Parser *parser, Node *value);
 /* ---- read_statement.c ---- */
 
 /* Adds to *flags the features that the source imports from __future__. */
-Node *read_source(Vm *vm, const Text *text, ParseMode mode, int *flags);
+Node *read_source(Vm *vm, const SourceText *text, ParseMode mode, int *flags);

@@ -5,8 +5,25 @@
 /* Bits of Scope.opening_reasons. */
 enum { OPENED_BY_IMPORT = 1, OPENED_BY_BARE_EXEC = 2, OPENED_BY_EXEC = 4 };
 
-#define scope_error(collector, node, ...) \
-    program_error((Program *)(collector)->compilation, (node)->span.line, __VA_ARGS__)
+/* These errors have their place as attributes, but not among their arguments. */
+static NORETURN void scope_error(const Program *program, int line, const char *format, ...)
+{
+    Vm *vm = program->compilation.vm;
+    va_list arguments;
+
+    va_start(arguments, format);
+    Str *message = str_format_list(vm, format, arguments);
+    va_end(arguments);
+
+    Value error = text_error(vm, program->text, EXC_SyntaxError, line, COLUMN_UNKNOWN, message);
+    set_attr(vm, error, NAME("args"), TUPLE(vm, to_value(message)));
+    raise_value(vm, error);
+}
+
+static const Program *program_of(const Collector *collector)
+{
+    return (Program *)collector->compilation;
+}
 
 static void scope_warning(Collector *collector, const Node *node, Str *message)
 {
@@ -20,7 +37,8 @@ static void scope_warning(Collector *collector, const Node *node, Str *message)
 static void note_parameter(Collector *collector, const Node *node, Str *name)
 {
     if (flags_in(collector, collector->scope, name) & SYMBOL_PARAMETER)
-        scope_error(collector, collector->scope->node, "duplicate argument '%U' in function definition", name);
+        scope_error(program_of(collector), collector->scope->node->span.line,
+                    "duplicate argument '%U' in function definition", name);
     note_name(collector, name, SYMBOL_PARAMETER, node);
 }
 
@@ -134,8 +152,6 @@ static void visit_global(Collector *collector, const Node *node)
         Str *name = node->Global.names->items[i];
         int flags = flags_in(collector, collector->scope, name);
 
-        if (flags & SYMBOL_PARAMETER)
-            scope_error(collector, collector->scope->node, "name '%U' is local and global", name);
         if (flags & (SYMBOL_ASSIGNED | SYMBOL_USED))
             scope_warning(collector, node,
                           str_format(collector->vm, "name '%U' is %s global declaration", name,
@@ -167,7 +183,7 @@ static void note_exit(Collector *collector, const Node *node)
     if (node->kind == AST_Return && node->Return.value)
         scope->valued_return = node;
     if (scope->is_generator && scope->valued_return)
-        scope_error(collector, node, "'return' with argument inside generator");
+        scope_error(program_of(collector), node->span.line, "'return' with argument inside generator");
 }
 
 static bool visit_own_part(Collector *collector, const Node *node)
@@ -205,26 +221,29 @@ static NORETURN void refuse_open_function(Program *program, const Scope *scope, 
     int line = scope->opened_by->span.line;
 
     if (!(scope->opening_reasons & OPENED_BY_BARE_EXEC))
-        program_error(program, line, "import * is not allowed in function '%U' because it %s", scope->name, reason);
+        scope_error(program, line, "import * is not allowed in function '%U' because it %s", scope->name, reason);
     if (!(scope->opening_reasons & OPENED_BY_IMPORT))
-        program_error(program, line, "unqualified exec is not allowed in function '%U' because it %s", scope->name,
-                      reason);
-    program_error(program, line, "function '%U' uses import * and bare exec, which are illegal because it %s",
-                  scope->name, reason);
+        scope_error(program, line, "unqualified exec is not allowed in function '%U' because it %s", scope->name,
+                    reason);
+    scope_error(program, line, "function '%U' uses import * and bare exec, which are illegal because it %s",
+                scope->name, reason);
 }
 
 /* Whether the scope, or one in it, uses a name that a function around it could bind. */
-static bool check_open_functions(Program *program, const Scope *scope)
+static bool check_names(Program *program, const Scope *scope)
 {
     bool looks_outwards = false, has_child_that_does = false;
 
     stack_check(program->compilation.vm);
-    for (size_t i = 0; i < scope->symbols.len && scope->is_nested; i++) {
-        Binding binding = scope->symbols.items[i]->binding;
-        looks_outwards |= binding == BINDING_FREE || binding == BINDING_GLOBAL;
+    for (size_t i = 0; i < scope->symbols.len; i++) {
+        const Symbol *symbol = scope->symbols.items[i];
+
+        if (symbol->flags & SYMBOL_PARAMETER && symbol->flags & SYMBOL_GLOBAL)
+            scope_error(program, scope->node->span.line, "name '%U' is local and global", symbol->name);
+        looks_outwards |= scope->is_nested && (symbol->binding == BINDING_FREE || symbol->binding == BINDING_GLOBAL);
     }
     for (size_t i = 0; i < scope->children.len; i++)
-        has_child_that_does |= check_open_functions(program, scope->children.items[i]);
+        has_child_that_does |= check_names(program, scope->children.items[i]);
     if (scope->kind == SCOPE_FUNCTION && scope->opening_reasons & ~OPENED_BY_EXEC &&
         (looks_outwards || has_child_that_does))
         refuse_open_function(program, scope, has_child_that_does);
@@ -235,6 +254,6 @@ Scope *scopes_analyse(Program *program, const Node *root)
 {
     Scope *module = symbols_analyse_with(&program->compilation, root, visit_own_part);
 
-    check_open_functions(program, module);
+    check_names(program, module);
     return module;
 }

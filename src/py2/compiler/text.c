@@ -2,26 +2,26 @@
 #include "base/utf8.h"
 #include "object/bytes.h"
 #include "object/codec.h"
-#include "object/dialect.h"
 #include "py2/compiler/reading.h"
+#include "py2/text/strings.h"
 
 static const char latin1[] = "iso-8859-1";
 
-static Value string_of(Vm *vm, Span bytes)
+static Value line_value(Vm *vm, Span bytes)
 {
-    return vm->dialect ? vm->dialect->str_new(vm, bytes.data, bytes.size) : NONE;
+    return vm->dialect ? string_new(vm, bytes.data, bytes.size) : NONE;
 }
 
-Span text_original(Vm *vm, const Text *text, const char *part, size_t size)
+Span text_original(Vm *vm, const SourceText *text, const char *part, size_t size)
 {
-    if (!text->encoding)
+    if (!text->encoding || !vm->dialect)
         return (Span){(char *)part, size};
 
-    Bytes *bytes = str_encode(vm, str_from_utf8(vm, part, size), text->encoding, NULL);
+    Bytes *bytes = str_encode(vm, as_str(unicode_new(vm, str_from_utf8(vm, part, size))), text->encoding, NULL);
     return (Span){bytes->data, bytes->size};
 }
 
-void text_raise(Vm *vm, const Text *text, ExceptionId class, int line, int column, Str *message)
+Value text_error(Vm *vm, const SourceText *text, ExceptionId class, int line, int column, Str *message)
 {
     const char *start = text->source.text;
 
@@ -32,13 +32,13 @@ void text_raise(Vm *vm, const Text *text, ExceptionId class, int line, int colum
 
     const char *end = strchrnul(start, '\n');
     size_t size = (size_t)(end - start) + (*end != '\0');
-    Value shown = line > 0 ? string_of(vm, text_original(vm, text, start, size)) : NONE;
+    Value shown = line > 0 ? line_value(vm, text_original(vm, text, start, size)) : NONE;
     Value offset = NONE;
     if (column != COLUMN_UNKNOWN)
         offset = small_int((int64_t)text_original(vm, text, start, MIN((size_t)column, size)).size);
 
     Value details = TUPLE(vm, to_value(text->source.filename), small_int(line), offset, shown);
-    raise_value(vm, exception_new(vm, class, ARGS(to_value(message), details)));
+    return exception_new(vm, class, ARGS(to_value(message), details));
 }
 
 typedef struct Decoding {
@@ -54,7 +54,7 @@ static void decode(Vm *vm, void *data)
     decoding->result = str_decode(vm, decoding->source->text, decoding->source->len, decoding->encoding, NULL);
 }
 
-static void transcode(Vm *vm, Text *text, const char *encoding)
+static void transcode(Vm *vm, SourceText *text, const char *encoding)
 {
     Decoding decoding = {&text->source, encoding};
     Value error = protect(vm, decode, &decoding);
@@ -67,7 +67,7 @@ static void transcode(Vm *vm, Text *text, const char *encoding)
     text->encoding = encoding;
 }
 
-static NORETURN void refuse_undeclared_byte(Vm *vm, Text *text)
+static NORETURN void refuse_undeclared_byte(Vm *vm, SourceText *text)
 {
     const char *at = text->source.text;
     int line = 1;
@@ -81,10 +81,10 @@ static NORETURN void refuse_undeclared_byte(Vm *vm, Text *text)
                    (uint8_t)*at, text->source.filename, line);
 }
 
-Text text_decode(Vm *vm, const char *bytes, size_t size, const CompileOptions *options)
+SourceText text_decode(Vm *vm, const char *bytes, size_t size, const CompileOptions *options)
 {
     size_t mark_size = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    Text text = {{options->filename, ""}};
+    SourceText text = {{options->filename, ""}};
 
     if (!options->is_text && size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
         refuse_at_line(vm, &text, 0, "%U starts with a UTF-16 byte order mark; save it as UTF-8", options->filename);

@@ -1,5 +1,4 @@
 // Turns the events into steps, and gives the state of any frame at any step. Nothing here touches the document.
-"use strict";
 
 class Frame {
   constructor(number, code) {
@@ -51,7 +50,7 @@ class Timeline {
       case "start":
         return;
       case "source":
-        return void this.sources.set(event.file, event.text.replace(/\n$/, "").split("\n"));
+        return void this.sources.set(event.file, colouredLines(event.text.replace(/\n$/, "")));
       case "code":
         event.byOffset = new Map(event.instructions.map((instruction) => [instruction.offset, instruction]));
         return void this.codes.set(event.code, event);

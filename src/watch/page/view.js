@@ -55,12 +55,8 @@ function reveal(pane, row) {
   if (top < 20 || top > pane.clientHeight - 60) pane.scrollTop = row.offsetTop - pane.clientHeight / 3;
 }
 
-// Columns count bytes of UTF-8.
-function markedLine(text, { line, end_line, column, end_column }) {
-  const bytes = new TextEncoder().encode(text);
-  const cut = (from, to) => new TextDecoder().decode(bytes.slice(from, to));
-  if (column === null || end_line !== line || end_column <= column) return [text];
-  return [cut(0, column), make("mark", "", cut(column, end_column)), cut(end_column)];
+function spans(runs) {
+  return runs.map(({ text, kind }) => make("span", kind, text));
 }
 
 class View {
@@ -72,6 +68,7 @@ class View {
   bytecodeRows = new Map();
   undoMarks = [];
   player = null;
+  addressTimer = null;
 
   constructor(timeline) {
     this.timeline = timeline;
@@ -83,11 +80,14 @@ class View {
     this.selected = this.timeline.steps[this.step].owner;
     if (this.step === this.last) this.pause();
     this.draw();
+    clearTimeout(this.addressTimer); // Browsers limit how often the address may change.
+    this.addressTimer = setTimeout(() => history.replaceState(null, "", `#${this.step + 1}`), 300);
   }
 
   draw() {
     const event = this.timeline.steps[this.step];
     const chain = this.timeline.chainAt(this.step);
+    const parked = this.timeline.parkedAt(this.step);
     byId("slider").value = this.step + 1;
     byId("position").value = `Step ${this.step + 1} of ${this.last + 1}`;
     byId("first").disabled = byId("back").disabled = this.step === 0;
@@ -95,10 +95,13 @@ class View {
     byId("story").className = event.event;
     fill(byId("story"), [make("b", "", event.opname ?? event.event), ...sentence(STORIES[event.event](event))]);
     this.drawPlace(event);
+    this.markWaiting(chain, "calling");
+    this.markWaiting(parked, "holding");
     this.drawStack(event);
+    this.drawBlocks();
     this.drawHandler(chain);
     this.drawCards(byId("frames"), chain, "No frame is running.");
-    this.drawCards(byId("parked"), this.timeline.parkedAt(this.step), "None.");
+    this.drawCards(byId("parked"), parked, "None.");
     this.drawOutput();
   }
 
@@ -113,8 +116,8 @@ class View {
   drawSource(file) {
     const lines = this.timeline.sources.get(file);
     this.drawnFile = file;
-    this.sourceRows = (lines ?? []).map((text, i) => {
-      const row = make("div", "row", make("span", "number", i + 1), make("span", "text", text));
+    this.sourceRows = (lines ?? []).map((runs, i) => {
+      const row = make("div", "row", make("span", "number", i + 1), make("span", "text", ...spans(runs)));
       row.onclick = () =>
         this.runTo((event, step) => event.line === i + 1 && event.owner.code.file === file && this.timeline.startsLine(step));
       return row;
@@ -136,7 +139,7 @@ class View {
       row.onclick = () => this.runTo((event) => event.offset === offset && event.owner.code === code);
       this.bytecodeRows.set(offset, row);
     });
-    byId("code").textContent = `${code.function}, Python ${code.python}`;
+    byId("code").textContent = `${code.function}, Python ${code.python}, co_flags 0x${code.flags.toString(16)}`;
     fill(byId("bytecode"), this.bytecodeRows.values());
   }
 
@@ -171,9 +174,18 @@ class View {
     if (!sourceRow) return;
     reveal(byId("source"), sourceRow);
     if (instruction?.line && event.event === "instruction") {
-      const text = sourceRow.lastChild.textContent;
-      fill(sourceRow.lastChild, markedLine(text, instruction));
-      this.undoMarks.push(() => (sourceRow.lastChild.textContent = text));
+      const runs = this.timeline.sources.get(code.file)[instruction.line - 1];
+      const [before, within, after] = splitAtColumns(runs, instruction).map(spans);
+      fill(sourceRow.lastChild, [...before, make("mark", "", ...within), ...after]);
+      this.undoMarks.push(() => fill(sourceRow.lastChild, spans(runs)));
+    }
+  }
+
+  // The lines at which the other frames of this file wait.
+  markWaiting(frames, mood) {
+    for (const frame of frames.slice(0, MAX_CARDS)) {
+      const line = frame.code.byOffset.get(frame.stateAt(this.step).offset)?.line || frame.code.line;
+      if (frame !== this.selected && frame.code.file === this.drawnFile) this.mark(this.sourceRows[line - 1], mood);
     }
   }
 
@@ -205,7 +217,6 @@ class View {
 
   drawHandler(chain) {
     const catcher = chain.find((frame) => frame.stateAt(this.step).handler !== null);
-    const blocks = this.selected?.stateAt(this.step).blocks;
     let parts = chain.length ? ["No frame shown here has a handler for it."] : [];
     if (catcher) {
       const { handler } = catcher.stateAt(this.step);
@@ -214,13 +225,14 @@ class View {
       const start = ended ? say`It ends ${count(ended, "frame")} and goes` : say`It goes`;
       parts = say`${start} to offset ${String(handler)} of ${nameOf(catcher)}${[line ? `, line ${line}` : ""]}.`;
     }
-    fill(byId("handler"), [make("div", "", ...sentence(parts)), blocks ? this.blockRow(blocks) : ""]);
+    fill(byId("handler"), sentence(parts));
   }
 
-  blockRow(blocks) {
-    const text = ({ kind, handler, level }) => `${kind}${handler === null ? "" : ` to ${handler}`}, level ${level}`;
-    const label = blocks.length ? "Block stack, innermost last" : "The block stack is empty.";
-    return make("div", "slots blocks", make("span", "faint", label), ...blocks.map((block) => slot(text(block))));
+  drawBlocks() {
+    const blocks = this.selected?.stateAt(this.step).blocks ?? [];
+    const text = ({ kind, handler, level }) => `${kind}${handler === null ? "" : ` to ${handler}`}, stack level ${level}`;
+    const slots = blocks.map((block) => slot(text(block))).reverse();
+    fill(byId("blocks"), [blocks.length ? make("div", "pile", ...slots) : make("div", "faint", "Empty.")]);
   }
 
   // ---- Frames ----
@@ -347,11 +359,12 @@ class View {
       ? `This run is cut after ${this.last.toLocaleString("en")} steps. --trace-limit records more, and --trace-only narrows it to a function.`
       : "No code was recorded: none ran, or --trace-only names no function that did.";
     byId("parked-pane").hidden = this.timeline.generators.length === 0;
-    byId("handler-pane").classList.toggle("with-blocks", steps.some(({ blocks }) => blocks));
+    byId("blocks-pane").hidden = !steps.some(({ blocks }) => blocks);
     byId("slider").max = this.last + 1;
     byId("slider").oninput = () => this.go(byId("slider").value - 1);
     for (const [id, key] of [["first", "Home"], ["back", "ArrowLeft"], ["forward", "ArrowRight"], ["last", "End"]])
       byId(id).onclick = () => this.go(this.destination(key));
+    byId("depths").onclick = ({ offsetX, target }) => this.go(Math.round((offsetX / target.clientWidth) * this.last));
     byId("play").onclick = () => this.togglePlay();
     addEventListener("keydown", (press) => this.onKey(press));
     addEventListener("resize", () => this.drawDepths());

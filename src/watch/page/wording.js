@@ -88,6 +88,18 @@ const INSTRUCTIONS = [
   ["IMPORT_NAME", (s) => say`Imports ${s.name} and pushes the module.`],
   ["IMPORT_FROM", (s) => say`Pushes ${s.name} from ${s.top}.`],
   ["LOAD_BUILD_CLASS", () => say`Pushes the builtin that runs a class body and makes the class.`],
+  ["LOAD_LOCALS", () => say`Pushes the namespace that this frame's names go into.`],
+  ["LOAD_FROM_DICT_OR_\\w+", (s) => say`Looks up ${s.name} in the namespace on the stack, and failing that outside it${s.result}.`],
+  ["IMPORT_STAR", (s) => say`Pops ${s.top} and binds all its public names here.`],
+  ["EXEC_STMT", (s) => say`Runs ${s.third} with the globals and locals above it, in a new frame.`],
+  ["SETUP_ANNOTATIONS", () => say`Makes ${"__annotations__"} in this namespace, unless it is there.`],
+  ["STORE_ANNOTATION", (s) => say`Pops ${s.top} as the annotation of ${s.name}.`],
+  ["LOAD_ASSERTION_ERROR", () => say`Pushes ${"AssertionError"}, whatever that name is bound to.`],
+  ["LIST_TO_TUPLE", (s) => say`Replaces the list with a tuple${s.result}.`],
+  ["COPY_DICT_WITHOUT_KEYS", (s) => say`Copies the subject without the keys that were matched${s.result}.`],
+  ["PREP_RERAISE_STAR", () => say`Combines what the ${"except*"} clauses left or raised into one exception.`],
+  ["ASYNC_GEN_WRAP", () => say`Marks the value as one that is yielded, and not awaited.`],
+  ["CLEANUP_THROW", () => say`Takes the result out of a ${"StopIteration"} that was thrown in, or raises any other exception again.`],
   ["MATCH_\\w+|GET_LEN", (s) => say`Examines the subject of a ${"match"} statement${s.result}.`],
 
   ["MAKE_FUNCTION|MAKE_CLOSURE", (s) => say`Wraps a code object in a new function${s.result}. None of its code runs yet.`],
@@ -157,7 +169,8 @@ function tellCall({ owner, arguments: given }) {
   const list = Object.entries(given).map(([name, value]) => `${name}=${value}`).join(", ");
   if (owner.code.function === "<module>") return say`The code of ${owner.code.file.split("/").at(-1)} starts, in a new frame.`;
   const start = say`${`${owner.code.function}(${list})`} gets a new frame, with its own variables and an empty operand stack.`;
-  return owner.code.kind === "plain" ? start : say`${start} Its code is marked as ${[owner.code.kind]} code, so the body will not run yet.`;
+  const flag = { generator: "CO_GENERATOR", coroutine: "CO_COROUTINE", "async generator": "CO_ASYNC_GENERATOR" }[owner.code.kind];
+  return flag ? say`${start} Its code has the flag ${flag}, so the body will not run yet.` : start;
 }
 
 function tellResume({ owner, value, exception, before }) {
