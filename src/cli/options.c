@@ -39,7 +39,8 @@ static const char help[] =
     "  -V, --version  show the version\n"
     "  -W filter   add a warning filter, action:message:category:module:line (PYTHONWARNINGS)\n"
     "  -x          skip the first line of the file\n"
-    "  -X option   dev, utf8, warn_default_encoding, int_max_str_digits=N or pycache_prefix=FOLDER\n"
+    "  -X option   dev, faulthandler, importtime, utf8, warn_default_encoding, cpu_count=N,\n"
+    "              int_max_str_digits=N or pycache_prefix=FOLDER\n"
     "\nLooking at source or bytecode without running it:\n"
     "  --dis FILE           list the bytecode as its own version's dis does\n"
     "  --dis=json FILE      the same for tools\n"
@@ -302,13 +303,18 @@ static void read_settings(Config *config)
     const char *seed = variable(config, "PYTHONHASHSEED"), *utf8 = setting(config, "utf8", "PYTHONUTF8");
     const char *digits = setting(config, "int_max_str_digits", "PYTHONINTMAXSTRDIGITS");
     const char *cache = setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX");
+    const char *processors = setting(config, "cpu_count", "PYTHON_CPU_COUNT");
 
     config->search_path = variable(config, "PYTHONPATH");
     config->io_encoding = variable(config, "PYTHONIOENCODING");
     config->cache_prefix = cache && *cache ? cache : NULL;
     config->dev_mode = setting(config, "dev", "PYTHONDEVMODE");
     config->warn_default_encoding = setting(config, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
+    config->handles_faults = config->dev_mode || setting(config, "faulthandler", "PYTHONFAULTHANDLER");
+    config->times_imports = setting(config, "importtime", "PYTHONPROFILEIMPORTTIME");
     config->utf8_mode = utf8 && strcmp(utf8, "0") != 0;
+    if (processors && strcmp(processors, "default") != 0)
+        config->cpu_count = (int)number_in_range(processors, 0, INT_MAX, "-X cpu_count takes a number, or default");
     config->has_hash_seed = seed && strcmp(seed, "random") != 0;
     if (config->has_hash_seed)
         config->hash_seed = number_in_range(seed, 0, UINT32_MAX,

@@ -72,12 +72,24 @@ static void run_module(Vm *vm, Str *name, bool sets_argv)
     CALL(vm, import_attribute(vm, "runpy", "_run_module_as_main"), to_value(name), bool_value(sets_argv));
 }
 
+/* Lets tracebacks and warnings quote a -c command. linecache looks for it when it is imported. */
+static void offer_command_lines(Vm *vm, Str *command)
+{
+    Value linecache = import_loaded(vm, NAME("linecache"));
+
+    sys_set(vm, NAME("_command"), to_value(command));
+    if (linecache)
+        call_method(vm, linecache, NAME("_remember_command"), NO_ARGS);
+}
+
 static void run_command(Vm *vm, Run *run)
 {
     Str *command = str_concat(vm, target(vm, run), NAME("\n"));
 
     if (!str_is_ascii(command))
         str_encode(vm, command, NULL, NULL); /* refuses bytes that are not UTF-8 */
+    if (!vm->dialect)
+        offer_command_lines(vm, command);
     run_source(vm, run, (Span){(char *)command->data, command->size}, NAME("<string>"), true);
 }
 
@@ -282,15 +294,6 @@ static void run_prompt(Vm *vm, void *data)
     CALL(vm, import_attribute(vm, "_krait.prompt", "interact"), bool_value(run->options->program == PROGRAM_STDIN));
 }
 
-/* Lets a traceback quote the lines of a -c command. */
-static void register_command(Vm *vm, void *data)
-{
-    Value name = to_value(NAME("<string>")), command = to_value(target(vm, data));
-    Value lines = call_method(vm, command, NAME("splitlines"), ARGS(TRUE));
-
-    set_item(vm, import_attribute(vm, "linecache", "cache"), name, TUPLE(vm, small_int(0), NONE, lines, name));
-}
-
 static void take_exit_status(Vm *vm, void *data)
 {
     Run *run = data;
@@ -319,9 +322,6 @@ static void handle_error(Vm *vm, void *data)
 
     run->status = exception_is(vm, run->error, EXC_KeyboardInterrupt) ? EXIT_INTERRUPTED : EXIT_FAILURE;
     if (!exception_is(vm, run->error, EXC_SystemExit) || run->wants_prompt) {
-        if (run->options->program == PROGRAM_COMMAND && !vm->dialect)
-            protect(vm, register_command, run);
-
         Value exit_request = report_uncaught(vm, run->error);
         protect(vm, add_hint, run);
         run->error = exit_request;

@@ -63,6 +63,8 @@ static __attribute__((format(printf, 2, 3))) void put(int fd, const char *format
     (void)!write(fd, line, (size_t)size);
 }
 
+#define SHORTENED(str) (int)MIN((str)->size, LONGEST_NAME), (str)->data, (str)->size > LONGEST_NAME ? "..." : ""
+
 static void put_frames(int fd, const Frame *frame)
 {
     if (!frame)
@@ -70,8 +72,7 @@ static void put_frames(int fd, const Frame *frame)
     for (int count = 0; frame && count < MOST_FRAMES; frame = frame->caller, count++) {
         const Str *file = frame_code(frame)->filename, *name = frame_code(frame)->name;
 
-        put(fd, "  File \"%.*s\", line %d in %.*s\n", (int)MIN(file->size, LONGEST_NAME), file->data, frame_line(frame),
-            (int)MIN(name->size, LONGEST_NAME), name->data);
+        put(fd, "  File \"%.*s%s\", line %d in %.*s%s\n", SHORTENED(file), frame_line(frame), SHORTENED(name));
     }
     if (frame)
         put(fd, "  ...\n");

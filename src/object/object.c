@@ -1,4 +1,5 @@
 /* object, the base of every type; and the types of None, NotImplemented and Ellipsis. */
+#include "object/audit.h"
 #include "object/descriptor.h"
 #include "object/module.h"
 #include "object/type/private.h"
@@ -78,6 +79,8 @@ static void object_set_class(Vm *vm, Value self, Value value)
         raise_error(vm, EXC_TypeError, "can't delete __class__ attribute");
     if (!is_type(value))
         raise_error(vm, EXC_TypeError, "__class__ must be set to a class, not '%T' object", value);
+
+    audit(vm, "object.__setattr__", ARGS(self, to_value(NAME("__class__")), value));
 
     Type *old = type_of(vm, self), *new = as_type(value);
     if (!(old->flags & new->flags &TYPE_IS_CLASS) && !(is_module(self) && type_is_subtype(new, CORE_TYPE(vm, MODULE))))

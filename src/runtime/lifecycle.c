@@ -65,6 +65,8 @@ static void start(Vm *vm, void *unused)
     import_create(vm);
     open_standard_streams(vm);
     signals_create(vm);
+    if (vm->config->handles_faults && !vm->host->withheld && sys_stream(vm, NAME("stderr")))
+        call_method(vm, import_module(vm, "faulthandler"), NAME("enable"), NO_ARGS);
     if (vm->config->warning_options.count)
         import_module(vm, "warnings");
     if (!vm->config->no_site)

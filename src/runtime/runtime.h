@@ -36,7 +36,8 @@ typedef struct Config {
 
     int optimize, verbose, bytes_warning, debug, inspect, interactive, quiet;
     bool unbuffered, dont_write_bytecode, ignore_environment, isolated, no_site, no_user_site, safe_path;
-    bool dev_mode, warn_default_encoding, utf8_mode;
+    bool dev_mode, warn_default_encoding, utf8_mode, handles_faults, times_imports;
+    int cpu_count;     /* what os.cpu_count says; 0 for the truth */
     bool owns_signals; /* the VM may install process-wide handlers */
 } Config;
 

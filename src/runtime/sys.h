@@ -1,6 +1,7 @@
 /* What C code needs of the sys module. */
 #pragma once
 
+#include "object/audit.h"
 #include "object/object.h"
 
 /* EMPTY if it has been deleted, or if the VM is bare. */
@@ -30,8 +31,6 @@ static inline void file_write(Vm *vm, Value file, Str *text)
 /* Flushes a standard stream, if it is there and open. Gives the exception if that fails, else EMPTY. */
 Value sys_flush(Vm *vm, Str *name);
 
-/* Tells the hooks of sys.addaudithook, any of which may raise. */
-void audit(Vm *vm, const char *event, const Args *args);
 void audit_add_hook(Vm *vm, Value hook);
 
 /* The variable, unless it is empty or -E is in force; else NULL. */

@@ -131,9 +131,9 @@ static void initialize(Vm *vm, FileIo *file, Value name, const char *mode, bool 
     if (is_descriptor && number < 0)
         raise_error(vm, EXC_ValueError, "negative file descriptor");
     int flags = apply_mode(vm, file, mode);
+    audit(vm, "open", ARGS(name, to_value(str_from_text(vm, mode)), small_int(flags)));
     if (!is_descriptor && !closes_fd)
         raise_error(vm, EXC_ValueError, "Cannot use closefd=False with file name");
-    audit(vm, "open", ARGS(name, to_value(str_from_text(vm, mode)), small_int(flags)));
 
     Opening opening = {.file = file, .opened_here = !is_descriptor};
     file->fd = is_descriptor ? (int)number : open_by_name(vm, name, flags, opener);
@@ -239,7 +239,11 @@ static Value file_readinto(Vm *vm, Value self, const Arg *arg)
 
 static Value file_write_method(Vm *vm, Value self, const Arg *arg)
 {
-    return count_or_none(file_io_write(vm, (FileIo *)self, arg[0].span->data, arg[0].span->size));
+    ssize_t count = file_io_write(vm, (FileIo *)self, arg[0].span->data, arg[0].span->size);
+
+    if ((size_t)count < arg[0].span->size)
+        vm_poll(vm); /* A signal may be what cut the write short. */
+    return count_or_none(count);
 }
 
 static Value file_seek(Vm *vm, Value self, const Arg *arg)

@@ -295,7 +295,7 @@ static Value text_write(Vm *vm, Value self, const Arg *arg)
         text_pass_on_pending(vm, text);
     if (ends_line)
         ASK(vm, text_buffer(vm, text), "flush");
-    if (text->readable) {
+    if (text->readable && text->seekable) { /* Else what is read and what is written are two streams. */
         text_forget_decoded(vm, text);
         gc_set(vm, text, snapshot, NULL);
         text_reset_decoder(vm, text);

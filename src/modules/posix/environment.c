@@ -1,6 +1,8 @@
 /* The process's surroundings: its variables, its identity and the machine. */
 #include "modules/posix/posix.h"
 
+#include "runtime/runtime.h"
+
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
@@ -237,7 +239,7 @@ static Value posix_times(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_cpu_count(Vm *vm, Value module, const Arg *arg)
 {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    long count = vm->config->cpu_count ? vm->config->cpu_count : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? small_int(count) : NONE;
 }
 

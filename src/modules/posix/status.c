@@ -142,19 +142,29 @@ static Value posix_statvfs(Vm *vm, Value module, const Arg *arg)
     return struct_sequence_new(vm, &statvfs_result_spec, fields);
 }
 
+/* -1 is NODEV. */
+static dev_t device_part(Vm *vm, ptrdiff_t number, dev_t largest)
+{
+    if (number < -1 || (number > 0 && (dev_t)number > largest))
+        raise_error(vm, EXC_OverflowError, "a device number is out of range");
+    return (dev_t)number;
+}
+
 static Value posix_major(Vm *vm, Value module, const Arg *arg)
 {
-    return small_int(major((dev_t)arg[0].index));
+    return id_value(major(device_part(vm, arg[0].index, UINT64_MAX)));
 }
 
 static Value posix_minor(Vm *vm, Value module, const Arg *arg)
 {
-    return small_int(minor((dev_t)arg[0].index));
+    return id_value(minor(device_part(vm, arg[0].index, UINT64_MAX)));
 }
 
 static Value posix_makedev(Vm *vm, Value module, const Arg *arg)
 {
-    return int_from_uint64(vm, makedev((unsigned)arg[0].index, (unsigned)arg[1].index));
+    dev_t device = makedev(device_part(vm, arg[0].index, UINT32_MAX), device_part(vm, arg[1].index, UINT32_MAX));
+
+    return device == (dev_t)-1 ? small_int(-1) : int_from_uint64(vm, device);
 }
 
 static const Method functions[] = {

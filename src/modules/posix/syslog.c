@@ -17,7 +17,7 @@ static Str *program_name(Vm *vm)
     Value arguments = sys_get(vm, NAME("argv"));
 
     if (!arguments || !is_list(arguments) || !as_list(arguments)->len || !is_str(as_list(arguments)->items[0]))
-        return NAME("krait");
+        return NULL;
     return as_str(as_tuple(call_method(vm, as_list(arguments)->items[0], NAME("rpartition"), ARGS(to_value(NAME("/")))))
                       ->items[2]);
 }
@@ -27,9 +27,9 @@ static void open_log(Vm *vm, Str *name, int options, int facility)
     /* A VM that ends before its process would leave the library with a dangling name. */
     if (!vm->config->owns_signals)
         raise_error(vm, EXC_RuntimeError, "only the interpreter that owns the process can use syslog.openlog()");
-    audit(vm, "syslog.openlog", ARGS(to_value(name), small_int(options), small_int(facility)));
+    audit(vm, "syslog.openlog", ARGS(to_value_or_none(name), small_int(options), small_int(facility)));
 
-    const char *text = str_text(vm, name);
+    const char *text = name ? str_text(vm, name) : NULL;
     *log_state(vm) = (LogState){text, true};
     openlog(text, options, facility);
 }

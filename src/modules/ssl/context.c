@@ -306,7 +306,8 @@ static Value context_create(Vm *vm, Value class, const Arg *arg)
         control(self, SSL_CTRL_SET_MAX_PROTO_VERSION, fixed_version);
     control(self, SSL_CTRL_MODE,
             SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_ENABLE_PARTIAL_WRITE);
-    openssl.SSL_CTX_set_session_id_context(context->native, session_label, sizeof session_label);
+    if (protocol != PROTOCOL_TLS_CLIENT) /* A client with one can't use a pre-shared key in TLS 1.3. */
+        openssl.SSL_CTX_set_session_id_context(context->native, session_label, sizeof session_label);
     openssl.X509_VERIFY_PARAM_set_flags(verification_of(self), X509_V_FLAG_TRUSTED_FIRST);
     openssl.X509_VERIFY_PARAM_set_hostflags(verification_of(self), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     heap_note_outside_memory(vm, CONTEXT_WEIGHT);

@@ -150,7 +150,7 @@ static Type *add_error(Vm *vm, Module *module, const char *name, Value bases, Di
 
 static void add_errors(Vm *vm, Module *module)
 {
-    static const Method str_method = {"__str__()", error_text, "The message, without the error's number."};
+    static const Method str_method = {"message()", error_text, "The message, without the error's number."};
     static const char *const names[] = {
         [SSL_ERROR_WANT_READ] = "ssl.SSLWantReadError",
         [SSL_ERROR_WANT_WRITE] = "ssl.SSLWantWriteError",

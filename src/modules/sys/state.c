@@ -47,13 +47,17 @@ static Value sys_getframe(Vm *vm, Value self, const Arg *arg)
 
     if (!frame)
         raise_error(vm, EXC_ValueError, "call stack is not deep enough");
-    return to_value(frame_object(vm, frame));
+
+    Value object = to_value(frame_object(vm, frame));
+    audit(vm, "sys._getframe", ARGS(object));
+    return object;
 }
 
 static Value sys_getframemodulename(Vm *vm, Value self, const Arg *arg)
 {
     Frame *frame = frame_at_depth(vm, arg[0].index);
 
+    audit(vm, "sys._getframemodulename", ARGS(small_int(arg[0].index)));
     return frame ? to_value_or_none(frame->function->module) : NONE;
 }
 
@@ -66,6 +70,8 @@ static Value sys_current_frames(Vm *vm, Value self, const Arg *arg)
 {
     Dict *frames = dict_new(vm);
 
+    audit(vm, "sys._current_frames", NO_ARGS);
+
     for (const Thread *thread = vm->threads; thread; thread = thread->next) {
         Frame *frame = execution_of(vm, thread)->frame;
         if (frame)
@@ -77,6 +83,8 @@ static Value sys_current_frames(Vm *vm, Value self, const Arg *arg)
 static Value sys_current_exceptions(Vm *vm, Value self, const Arg *arg)
 {
     Dict *exceptions = dict_new(vm);
+
+    audit(vm, "sys._current_exceptions", NO_ARGS);
 
     for (const Thread *thread = vm->threads; thread; thread = thread->next)
         dict_set(vm, exceptions, int_from_uint64(vm, thread->identifier),
@@ -199,6 +207,7 @@ typedef void HookSetter(Vm *vm, Thread *thread, Value function);
 
 static Value set_hook(Vm *vm, HookSetter *set, Value function, bool everywhere)
 {
+    audit(vm, set == tracing_set_trace ? "sys.settrace" : "sys.setprofile", NO_ARGS);
     for (Thread *thread = vm->threads; thread; thread = thread->next) {
         if (everywhere || thread == vm->thread)
             set(vm, thread, function == NONE ? EMPTY : function);
@@ -279,11 +288,11 @@ static Value sys_set_origin_depth(Vm *vm, Value self, const Arg *arg)
 
 static Value sys_get_cpu_count_config(Vm *vm, Value self, const Arg *arg)
 {
-    return small_int(-1);
+    return small_int(vm->config->cpu_count ? vm->config->cpu_count : -1);
 }
 
 const Method sys_state_functions[] = {
-    {"_get_cpu_count_config()", sys_get_cpu_count_config, "-1: no option overrides the number of processors."},
+    {"_get_cpu_count_config()", sys_get_cpu_count_config, "The number of processors that -X cpu_count gives, or -1."},
     {"exception()", sys_exception, "The exception being handled, or None."},
     {"exc_info()", sys_exc_info, "The class of the exception being handled, the exception and its traceback."},
     {"exit(status = None, /)", sys_exit,

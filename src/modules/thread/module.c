@@ -209,6 +209,8 @@ static Value thread_start_new(Vm *vm, Value self, const Arg *arg)
     if (arg[2].value && !is_dict(arg[2].value))
         raise_error(vm, EXC_TypeError, "optional 3rd arg must be a dictionary");
 
+    audit(vm, "_thread.start_new_thread", ARGS(arg[0].value, arg[1].value, to_value_or_none(arg[2].value)));
+
     Handle *handle = NEW(vm, handle_spec);
     handle->is_daemon = true;
     start(vm, handle, arg[0].value, arg[1].tuple, arg[2].dict);
@@ -221,6 +223,8 @@ static Value thread_start_joinable(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "thread function must be callable");
     if (arg[1].value != NONE && !has_spec(vm, arg[1].value, &handle_spec))
         raise_error(vm, EXC_TypeError, "'handle' must be a _ThreadHandle");
+
+    audit(vm, "_thread.start_joinable_thread", ARGS(arg[0].value, small_int(arg[2].flag), arg[1].value));
 
     Handle *handle = arg[1].value == NONE ? NEW(vm, handle_spec) : (Handle *)arg[1].value;
     start(vm, handle, arg[0].value, vm->roots.empty_tuple, NULL);

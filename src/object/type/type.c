@@ -1,4 +1,5 @@
 /* type: calling a class, and the attributes that every class has. */
+#include "object/audit.h"
 #include "object/signature.h"
 #include "object/type/slots.h"
 #include "object/typing.h"
@@ -159,6 +160,7 @@ static Type *check_assignment(Vm *vm, Value self, Str *name, Value value)
     require_mutable(vm, as_type(self), name);
     if (!value)
         raise_error(vm, EXC_TypeError, "cannot delete '%U' attribute of immutable type '%N'", name, as_type(self));
+    audit(vm, "object.__setattr__", ARGS(self, to_value(name), value));
     return as_type(self);
 }
 

@@ -3,7 +3,12 @@
 #include "modules/registry.h"
 #include "object/dialect.h"
 #include "runtime/import/internal.h"
+#include "runtime/runtime.h"
 #include "runtime/threads.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
 
 VM_STATE(ImportState, own_state)
 
@@ -201,6 +206,58 @@ static Value find_and_load(Vm *vm, Str *name)
     return load(vm, name, &location, parent, tail);
 }
 
+/* ---- -X importtime ---- */
+
+typedef struct Timing {
+    Cleanup cleanup;
+    struct Timing *outer;
+    const Str *name;
+    int64_t start, within_others;
+    int depth;
+} Timing;
+
+typedef struct TimingState {
+    Timing *innermost;
+    bool has_begun;
+} TimingState;
+
+VM_STATE(TimingState, timing_state)
+
+static void report_timing(Vm *vm, Cleanup *cleanup)
+{
+    const Timing *timing = (Timing *)cleanup;
+    int64_t total = os_monotonic_time() - timing->start;
+    char line[512];
+    int size = snprintf(line, sizeof line, "import time: %9" PRId64 " | %10" PRId64 " | %*s%.*s\n",
+                        (total - timing->within_others) / 1000, total / 1000, MIN(2 * timing->depth, 200), "",
+                        (int)MIN(timing->name->size, 200), timing->name->data);
+
+    vm->host->write(vm->host, STDERR_FILENO, line, (size_t)size);
+    timing_state(vm)->innermost = timing->outer;
+    if (timing->outer)
+        timing->outer->within_others += total;
+}
+
+/* Only the main thread's imports are timed, as those nest. */
+static Value find_and_load_timed(Vm *vm, Str *name)
+{
+    static const char heading[] = "import time: self [us] | cumulative | imported package\n";
+    TimingState *state = timing_state(vm);
+    Timing timing = {.outer = state->innermost, name, os_monotonic_time()};
+
+    if (!state->has_begun)
+        vm->host->write(vm->host, STDERR_FILENO, heading, strlen(heading));
+    timing.depth = timing.outer ? timing.outer->depth + 1 : 0;
+    *state = (TimingState){&timing, true};
+    cleanup_push(vm, &timing.cleanup, report_timing);
+
+    Value module = find_and_load(vm, name);
+    cleanup_run(vm, &timing.cleanup);
+    return module;
+}
+
+/* ---- Importing ---- */
+
 static void wait_until_initialized(Vm *vm, Value module, Str *name)
 {
     Value spec = get_attr_optional(vm, module, NAME("__spec__"));
@@ -214,6 +271,8 @@ Value import_absolute(Vm *vm, Str *name)
 {
     Value module = dict_get_str(vm, vm->roots.modules, name);
 
+    if (!module && vm->config->times_imports && !vm->dialect && thread_is_main(vm))
+        return find_and_load_timed(vm, name);
     if (!module)
         return vm->dialect ? vm->dialect->import(vm, name) : find_and_load(vm, name);
     if (module == NONE)
