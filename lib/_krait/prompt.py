@@ -8,7 +8,16 @@ import linecache
 import os
 import site
 import sys
+from traceback import format_list
 from types import CodeType, TracebackType
+
+
+def is_shown_as_stdin(filename: str) -> bool:
+    return '"<stdin>"' in format_list([(filename, 1, "", "")])[0]
+
+
+# The form that tracebacks shorten to <stdin> changed within 3.13.
+STATEMENT_NAME = "<stdin>-{}" if is_shown_as_stdin("<stdin>-0") else "<stdin-{}>"
 
 
 class Console(code.InteractiveConsole):
@@ -22,7 +31,7 @@ class Console(code.InteractiveConsole):
         return input()
 
     def runsource(self, source: str, filename: str = "<input>", symbol: str = "single") -> bool:
-        filename = f"<stdin-{self.count}>"
+        filename = STATEMENT_NAME.format(self.count)
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         try:
             compiled = self.compile(source, filename, symbol)

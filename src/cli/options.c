@@ -146,6 +146,7 @@ static void apply_flag(Options *options, int flag)
     config->no_site |= flag == 'S';
     config->unbuffered |= flag == 'u';
     options->skips_first_line |= flag == 'x';
+    options->randomizes_hashes |= flag == 'R';
 }
 
 /* A grant means nothing without the sandbox, so it implies it. */
@@ -288,7 +289,7 @@ static const char *setting(const Config *config, const char *name, const char *v
 
 static void read_levels(Config *config)
 {
-    config->debug = MAX(config->debug, level(config, "PYTHONDEBUG"));
+    config->debug = config->debug || level(config, "PYTHONDEBUG");
     config->inspect = MAX(config->inspect, level(config, "PYTHONINSPECT"));
     config->verbose = MAX(config->verbose, level(config, "PYTHONVERBOSE"));
     config->optimize = MIN(MAX(config->optimize, level(config, "PYTHONOPTIMIZE")), 2);
@@ -298,8 +299,9 @@ static void read_levels(Config *config)
     config->safe_path |= variable(config, "PYTHONSAFEPATH") != NULL;
 }
 
-static void read_settings(Config *config)
+static void read_settings(Options *options)
 {
+    Config *config = &options->config;
     const char *seed = variable(config, "PYTHONHASHSEED"), *utf8 = setting(config, "utf8", "PYTHONUTF8");
     const char *digits = setting(config, "int_max_str_digits", "PYTHONINTMAXSTRDIGITS");
     const char *cache = setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX");
@@ -315,7 +317,7 @@ static void read_settings(Config *config)
     config->utf8_mode = utf8 && strcmp(utf8, "0") != 0;
     if (processors && strcmp(processors, "default") != 0)
         config->cpu_count = (int)number_in_range(processors, 0, INT_MAX, "-X cpu_count takes a number, or default");
-    config->has_hash_seed = seed && strcmp(seed, "random") != 0;
+    config->has_hash_seed = seed && strcmp(seed, "random") != 0 && !options->randomizes_hashes;
     if (config->has_hash_seed)
         config->hash_seed = number_in_range(seed, 0, UINT32_MAX,
                                             "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]");
@@ -364,7 +366,7 @@ void options_read(Options *options, int count, char **arguments)
     options->watch.command = options->program == PROGRAM_COMMAND ? options->target : NULL;
     refuse_if(watch_options_finish(&options->watch));
     read_levels(config);
-    read_settings(config);
+    read_settings(options);
     gather_filters(config, filters);
 
     /* The order of a set of strs must not change where the fuel runs out. */

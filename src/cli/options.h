@@ -18,7 +18,7 @@ typedef struct Options {
     Examination examination; /* of the files in config.arguments, which are then not run */
     Program program;
     const char *target; /* the file, the command or the module */
-    bool skips_first_line;
+    bool skips_first_line, randomizes_hashes;
 } Options;
 
 enum { EXIT_USAGE = 2, EXIT_UNFLUSHED = 120 };

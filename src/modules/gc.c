@@ -4,6 +4,7 @@
  * are only kept, for the programs that save and restore them. */
 #include "heap/inspect.h"
 #include "interp/activation.h"
+#include "object/audit.h"
 #include "object/module.h"
 #include "object/object.h"
 
@@ -261,6 +262,7 @@ static Value get_objects(Vm *vm, Value module, const Arg *arg)
 {
     ptrdiff_t generation = arg[0].value == NONE ? GENERATIONS - 1 : to_ptrdiff(vm, arg[0].value);
 
+    audit(vm, "gc.get_objects", ARGS(arg[0].value == NONE ? small_int(-1) : arg[0].value));
     if (generation < 0)
         raise_error(vm, EXC_ValueError, "generation parameter cannot be negative");
     if (generation >= GENERATIONS)
@@ -271,11 +273,13 @@ static Value get_objects(Vm *vm, Value module, const Arg *arg)
 
 static Value get_referrers(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "gc.get_referrers", ARGS(to_value(tuple_from_array(vm, arg[0].rest->values, arg[0].rest->count))));
     return run_search(vm, walk_heap, arg[0].rest);
 }
 
 static Value get_referents(Vm *vm, Value module, const Arg *arg)
 {
+    audit(vm, "gc.get_referents", ARGS(to_value(tuple_from_array(vm, arg[0].rest->values, arg[0].rest->count))));
     return run_search(vm, walk_referents, arg[0].rest);
 }
 

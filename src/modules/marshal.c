@@ -1,23 +1,31 @@
 /* The marshal module. */
 #include "bytecode/marshal.h"
 
+#include "object/audit.h"
+#include "object/buffer.h"
 #include "object/module.h"
 #include "object/object.h"
 
 static Value marshal_dumps(Vm *vm, Value self, const Arg *arg)
 {
+    audit(vm, "marshal.dumps", ARGS(arg[0].value, small_int(arg[1].index)));
     return to_value(marshal_dump_checked(vm, arg[0].value, (int)arg[1].index, arg[2].flag));
 }
 
 static Value marshal_dump_to_file(Vm *vm, Value self, const Arg *arg)
 {
+    audit(vm, "marshal.dumps", ARGS(arg[0].value, small_int(arg[2].index)));
+
     Bytes *data = marshal_dump_checked(vm, arg[0].value, (int)arg[2].index, arg[3].flag);
     return call_method(vm, arg[1].value, NAME("write"), ARGS(to_value(data)));
 }
 
 static Value marshal_loads(Vm *vm, Value self, const Arg *arg)
 {
-    return marshal_load_checked(vm, arg[0].span->data, arg[0].span->size, arg[1].flag);
+    Span data = buffer_span(vm, arg[0].value);
+
+    audit(vm, "marshal.loads", ARGS(arg[0].value));
+    return marshal_load_checked(vm, data.data, data.size, arg[1].flag);
 }
 
 static Value marshal_load_from_file(Vm *vm, Value self, const Arg *arg)
@@ -26,6 +34,7 @@ static Value marshal_load_from_file(Vm *vm, Value self, const Arg *arg)
 
     if (!has_kind(nothing, KIND_BYTES))
         raise_error(vm, EXC_TypeError, "file.read() returned not bytes but %T", nothing);
+    audit(vm, "marshal.load", NO_ARGS);
     return marshal_load_file(vm, native_version, arg[0].value, arg[1].flag);
 }
 
@@ -40,7 +49,7 @@ static const Method marshal_functions[] = {
     {"dumps(value, version: int = 4, /, *, allow_code: bool = True)", marshal_dumps,
      "The bytes that stand for a value."},
     {"load(file, /, *, allow_code: bool = True)", marshal_load_from_file, "Read one value from a binary file."},
-    {"loads(bytes: buffer, /, *, allow_code: bool = True)", marshal_loads, "The value that the bytes start with."},
+    {"loads(bytes, /, *, allow_code: bool = True)", marshal_loads, "The value that the bytes start with."},
     {0},
 };
 

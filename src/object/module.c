@@ -114,7 +114,11 @@ static bool is_listed(Vm *vm, Value owner, Str *attribute, Str *name)
 
 static bool is_library_name(Vm *vm, Str *name)
 {
+    /* sys makes the set when it is first asked for, and asking again while explaining its absence would not end. */
     Value names = dict_get_str(vm, vm->roots.sys, NAME("stdlib_module_names"));
+
+    if (!names && !str_equals_text(name, "sys"))
+        names = get_attr_optional(vm, import_module(vm, "sys"), NAME("stdlib_module_names"));
     return names && is_any_set(names) && value_contains(vm, names, to_value(name));
 }
 

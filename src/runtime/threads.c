@@ -18,6 +18,8 @@
 enum {
     DEFAULT_RECURSION_LIMIT = 1000,
     DEFAULT_SWITCH_INTERVAL = 5000000,
+    SHORTEST_IDLE_TIME = 100000000,
+    IDLE_TIME_PER_COLLECTION = 50, /* so idle collections take a fiftieth of the time at most */
     DEFAULT_THREAD_STACK = 64 << 20,
     SMALLEST_THREAD_STACK = 1 << 20,
     THREAD_STACK_SHARES = 1024, /* under a limit on address space */
@@ -34,6 +36,8 @@ enum {
 typedef struct ThreadsState {
     List *launching; /* keeps each task alive until its thread is running */
     unsigned fork_count;
+    bool has_used_sockets;        /* since the last idle collection */
+    int64_t idle_collection_time; /* how long that took */
 } ThreadsState;
 
 VM_STATE(ThreadsState, threads_state)
@@ -208,9 +212,35 @@ static void sleep_until_woken(void *data)
     os_semaphore_wait(sleep->semaphore, sleep->deadline);
 }
 
+void threads_note_socket_use(Vm *vm)
+{
+    threads_state(vm)->has_used_sockets = true;
+}
+
+/* When a wait that starts now should break off for a collection. */
+static int64_t idle_deadline(Vm *vm, int64_t deadline)
+{
+    const ThreadsState *state = threads_state(vm);
+
+    if (deadline != OS_NEVER || !state->has_used_sockets || !thread_is_main(vm))
+        return OS_NEVER;
+    return os_monotonic_time() +
+           MAX(state->idle_collection_time * IDLE_TIME_PER_COLLECTION, (int64_t)SHORTEST_IDLE_TIME);
+}
+
+static void collect_while_idle(Vm *vm)
+{
+    int64_t start = os_monotonic_time();
+
+    threads_state(vm)->has_used_sockets = false;
+    gc_collect(vm);
+    threads_state(vm)->idle_collection_time = os_monotonic_time() - start;
+}
+
 bool thread_wait(Vm *vm, const void *key, int64_t deadline)
 {
     RuntimeThread *thread = current_thread(vm);
+    int64_t idle_from = idle_deadline(vm, deadline);
 
     if (vm_is_stopped(vm))
         raise_stop(vm);
@@ -218,7 +248,7 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline)
         return false;
     thread->waiting_for = key;
     thread->wait_number = runtime_of(vm)->wait_count++;
-    vm_blocking(vm, sleep_until_woken, &(Sleep){&thread->wakeup, deadline});
+    vm_blocking(vm, sleep_until_woken, &(Sleep){&thread->wakeup, MIN(deadline, idle_from)});
 
     /* A handler may raise, so a thread that was woken passes that on rather than lose it. */
     bool was_woken = !thread->waiting_for;
@@ -230,6 +260,8 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline)
             thread_wake(vm, key);
         signals_run_handlers(vm);
     }
+    if (!was_woken && idle_from != OS_NEVER && os_monotonic_time() >= idle_from)
+        collect_while_idle(vm);
     return true;
 }
 

@@ -11,6 +11,10 @@ uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_
  * for no reason, so it belongs in a loop. Signal handlers may run and raise. False if the deadline had passed. */
 bool thread_wait(Vm *vm, const void *key, int64_t deadline);
 
+/* A program that counts on reference counts may drop a socket and then wait for its peer to notice. So after a socket
+ * has been used, a main thread that has waited long, with no deadline, runs the collector. */
+void threads_note_socket_use(Vm *vm);
+
 /* Wakes the thread that has waited longest for this key. False if there is none. */
 bool thread_wake(Vm *vm, const void *key);
 

@@ -3,7 +3,7 @@
 import _socket
 import select
 
-from support import raises, temporary_directory
+from support import raises, run_python, temporary_directory
 
 
 def close_all(*sockets):
@@ -81,3 +81,16 @@ def test_bad_addresses_are_named():
 def test_addresses_are_packed_and_unpacked():
     assert _socket.inet_ntop(_socket.AF_INET6, _socket.inet_pton(_socket.AF_INET6, "0:0::0:1")) == "::1"
     assert _socket.inet_aton("127.0.0.1") == b"\x7f\0\0\1"
+
+
+def test_a_thread_can_be_joined_that_waits_for_a_dropped_socket():
+    program = """
+import socket, threading
+def talk():
+    ours, theirs = socket.socketpair()
+    reader = threading.Thread(target=theirs.recv, args=[1])
+    reader.start()
+    return reader
+talk().join()
+"""
+    assert run_python("-c", program) == (0, "", "")

@@ -2,6 +2,7 @@
 #include "modules/socket/socket.h"
 
 #include "object/buffer.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -29,6 +30,7 @@ static void set_timeout(Vm *vm, Socket *sock, int64_t timeout)
 
 static void adopt(Vm *vm, Socket *sock, int fd, int family, int type, int protocol)
 {
+    threads_note_socket_use(vm);
     sock->fd = fd;
     sock->family = family;
     sock->type = type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -92,6 +94,7 @@ bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline)
 /* Makes a call on the socket, waiting for `events` between tries for as long as its timeout allows. */
 static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands, int events, int64_t deadline)
 {
+    threads_note_socket_use(vm);
     for (;;) {
         operands.fd = sock->fd;
         ssize_t result = blocking_call(vm, work, &operands);
