@@ -2,6 +2,7 @@
 #include "interp/tracing.h"
 
 #include "interp/call.h"
+#include "lower/blocks/blocks.h"
 
 static const Instruction *trace_point(const Routine *routine, const Boundary *boundary)
 {
@@ -31,6 +32,30 @@ static const char *complaint_about(int role)
     return role & FACT_ITERATOR ? "can't jump into the body of a for loop" : "incompatible stacks";
 }
 
+static bool is_within(const Block *inner, const Block *outer)
+{
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner == outer;
+}
+
+static bool leaves_clause(const Block *from, const Block *to)
+{
+    for (; from && !is_within(to, from); from = from->parent) {
+        if (from->opcode == BLOCK_CLAUSE)
+            return true;
+    }
+    return false;
+}
+
+/* Before 3.9 a jump may only leave blocks, and never the body of a clause, whose record says how to go on. */
+static const char *block_obstacle(const Block *from, const Block *to)
+{
+    if (leaves_clause(from, to) || leaves_clause(to, from))
+        return "can't jump into or out of an 'except' or 'finally' block";
+    return is_within(from, to) ? NULL : "can't jump into the middle of a block";
+}
+
 /* Why the frame can't go from one boundary to the other, or NULL. */
 static const char *obstacle(const Frame *frame, const Boundary *from, const Boundary *to)
 {
@@ -52,6 +77,7 @@ static const Boundary *choose_target(Vm *vm, const Frame *frame, const Boundary 
     const Routine *routine = frame->routine;
     const Boundary *best = NULL;
     const char *complaint = NULL;
+    const Block *const *blocks = routine->code->version->number < 309 ? code_blocks(vm, routine->code) : NULL;
 
     for (const Boundary *to = routine->boundaries; to < routine->boundaries + routine->boundary_count; to++) {
         const Instruction *pc = trace_point(routine, to);
@@ -60,7 +86,9 @@ static const Boundary *choose_target(Vm *vm, const Frame *frame, const Boundary 
              !(trace_point(routine, to - 1) && trace_point(routine, to - 1)->x & TRACE_ENTERS)))
             continue;
 
-        const char *problem = obstacle(frame, from, to);
+        const char *problem = blocks ? block_obstacle(blocks[from->offset], blocks[to->offset]) : NULL;
+        if (!problem)
+            problem = obstacle(frame, from, to);
         if (!problem && (!best || to->depth > best->depth))
             best = to;
         if (!complaint)

@@ -138,7 +138,7 @@ static NORETURN void raise_cannot_store(Vm *vm, Value object, Str *name, bool in
 
     if (inherited)
         raise_error(vm, EXC_AttributeError, "'%T' object attribute '%U' is read-only", object, name);
-    if (type_of(vm, object)->slots.set_attr == object_set_attr)
+    if (type_of(vm, object)->slots.set_attr == object_set_attr && !vm->dialect)
         format = "'%T' object has no attribute '%U' and no __dict__ for setting new attributes";
     raise_attribute_error(vm, object, name, str_format(vm, format, object, name));
 }

@@ -44,7 +44,7 @@ static Str *qualified_name(Vm *vm, const Binding *binding)
 
     if (binding->owner && !is_constructor(binding))
         return str_format(vm, "%U.%U", binding->owner->qualified_name, name);
-    if (module && is_str(module) && !str_equals_text(as_str(module), "builtins"))
+    if (module && is_str(module) && !str_equals_text(as_str(module), "builtins") && !vm->dialect)
         return str_format(vm, "%U.%U", as_str(module), name);
     return name;
 }

@@ -32,8 +32,9 @@ typedef struct Dialect {
     Str *(*bytes_as_text)(Vm *vm, const Bytes *bytes);               /* where a str is required */
     const char *(*reword)(const char *format);                       /* an error's; the arguments stay the same */
 
-    /* The message of an error that the core would make of this format. */
+    /* For an error that the core would make of this format. */
     Str *(*message)(Vm *vm, const char *format, va_list arguments);
+    ExceptionId (*error_class)(ExceptionId id, const char *format);
 
     /* Raises for a call with too many or too few arguments; `given` counts the parameters that it did fill. */
     void (*refuse_call)(Vm *vm, const Function *function, const Code *code, size_t given, bool too_many);

@@ -54,14 +54,21 @@ static Dict *gather_keywords(Vm *vm, Value callable, const Args *pairs, Value ma
     return keywords;
 }
 
+static bool can_be_iterated(Vm *vm, Value value)
+{
+    if (!is_classic_instance(vm, value))
+        return is_iterable(vm, value);
+    return special_method(vm, value, NAME("__iter__")) || special_method(vm, value, NAME("__getitem__"));
+}
+
 static Value call_unpacking(Vm *vm, Value callable, const Args *positional, const Args *pairs, Value star,
                             Value double_star)
 {
     Dict *keywords = pairs->count || double_star ? gather_keywords(vm, callable, pairs, double_star) : NULL;
 
-    if (star && !is_iterable(vm, star))
-        raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %T", description_of(vm, callable),
-                    star);
+    if (star && !can_be_iterated(vm, star))
+        raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %N", description_of(vm, callable),
+                    visible_type(vm, star));
 
     List *values = list_from_array(vm, positional->values, positional->count);
     if (star)
@@ -145,6 +152,7 @@ const Dialect python2_dialect = {
     .bytes_as_text = string_as_text,
     .reword = python2_reword,
     .message = python2_message,
+    .error_class = python2_error_class,
     .refuse_call = python2_refuse_call,
 
     .operations = &operations,

@@ -169,6 +169,8 @@ bool exception_matches(Vm *vm, Value type, Value clause)
         }
         return false;
     }
+    if (is_basestring(clause))
+        warn(vm, EXC_DeprecationWarning, 1, "catching of string exceptions is deprecated");
     if (type == clause || !is_type(type) || !is_raisable_class(vm, clause))
         return type == clause;
     if (!(shape_of(clause)->type->flags & TYPE_IS_CLASS))
@@ -241,6 +243,18 @@ static const Method exception_methods[] = {
     {0},
 };
 
+/* ---- EnvironmentError ---- */
+
+/* More than three arguments are not errno, strerror and a file name. */
+static Value environment_error_create(Vm *vm, Value class, const Arg *arg)
+{
+    const Args *args = arg[0].rest;
+
+    if (args->count <= 3)
+        return OSError_spec.create.function(vm, class, arg);
+    return to_value(exception_allocate(vm, as_type(class), args->values, args->count));
+}
+
 const Adaptation exception_adaptations[] = {
     {
         "BaseException",
@@ -255,7 +269,9 @@ const Adaptation exception_adaptations[] = {
     {"StopIteration", .removed = "value"},
     {"AttributeError", .removed = "name obj"},
     {"ImportError", .removed = "name path name_from"},
-    {"OSError", .removed = "filename2 characters_written"},
+    {"OSError",
+     {.create = {"EnvironmentError(*args, **)", environment_error_create}},
+     .removed = "filename2 characters_written"},
     {"SyntaxError", .removed = "end_lineno end_offset"},
     {0},
 };

@@ -6,6 +6,7 @@
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
 #include "py2/exceptions.h"
+#include "py2/messages.h"
 #include "py2/text/strings.h"
 
 /* ---- code ---- */
@@ -111,7 +112,8 @@ const Adaptation code_adaptations[] = {
         .removed = "clear f_trace_lines f_trace_opcodes",
     },
     {"generator",
-     {.methods = generator_methods, .accessors = (const Accessor[]){{"gi_running", generator_is_running}, {0}}},
+     {.methods = generator_methods,
+      .accessors = (const Accessor[]){{"gi_running", generator_is_running, refuse_assignment}, {0}}},
      .removed = "gi_suspended gi_yieldfrom __del__"},
     {0},
 };

@@ -14,6 +14,8 @@ static const char *const wordings[][2] = {
     {"%U() got multiple values for argument '%S'", "%U() got multiple values for keyword argument '%S'"},
     {"%U() got an unexpected keyword argument '%S'. Did you mean '%U'?",
      "%U() got an unexpected keyword argument '%S'"},
+    {"Cannot create a consistent method resolution order (MRO) for bases %U",
+     "Cannot create a consistent method resolution\norder (MRO) for bases %U"},
     {"super() argument 1 must be a type, not %T", "super() argument 1 must be type, not %T"},
     {"character '\\x%02x' in position %zd", "character u'\\x%02x' in position %zd"},
     {"character '\\u%04x' in position %zd", "character u'\\u%04x' in position %zd"},
@@ -37,6 +39,16 @@ const char *python2_reword(const char *format)
             return wordings[i][1];
     }
     return format;
+}
+
+ExceptionId python2_error_class(ExceptionId id, const char *format)
+{
+    return strcmp(format, "readonly attribute") == 0 ? EXC_TypeError : id;
+}
+
+void refuse_assignment(Vm *vm, Value self, Value value)
+{
+    raise_error(vm, EXC_TypeError, "readonly attribute");
 }
 
 static bool is_at_global_name(const Frame *frame)

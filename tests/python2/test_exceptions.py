@@ -169,3 +169,14 @@ def test_unicode_errors():
     with raises(UnicodeEncodeError, "can't encode character u'\\xe9' in position 0") as caught:
         u"\xe9".encode("ascii")
     assert type(caught.value.object) is type(caught.value.args[1]) is unicode
+
+
+def test_environment_error_with_too_many_arguments_is_a_plain_one():
+    error = IOError(1, 2, 3, 4)
+    assert (error.args, error.errno, error.filename) == ((1, 2, 3, 4), None, None)
+
+
+def test_error_of_scope_has_only_its_message_as_an_argument():
+    with raises(SyntaxError) as caught:
+        compile("\ndef f(a, a): pass", "name", "exec")
+    assert (caught.value.args, caught.value.lineno) == (("duplicate argument 'a' in function definition",), 2)

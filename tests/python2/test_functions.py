@@ -146,3 +146,39 @@ def test_stop_iteration_ends_a_generator():
 
     assert list(take(iter("ab"))) == ["a", "b"]
     assert list(next(iter([])) for _ in "ab") == []
+
+
+def test_read_only_attributes():
+    for owner, name in (Base.method, "im_class"), (Base.method.im_func, "func_globals"), ((x for x in ""), "gi_running"):
+        with raises(TypeError, "readonly attribute"):
+            setattr(owner, name, None)
+    assert not callable(staticmethod(len))
+
+
+def test_debugger_may_jump_out_of_a_block_but_not_into_one():
+    def subject(log):
+        log.append(1)
+        try:
+            log.append(3)
+        finally:
+            log.append(5)
+        log.append(6)
+
+    def jump(source, target):
+        def tracer(frame, event, argument):
+            if event == "line" and frame.f_lineno == first + source:
+                frame.f_lineno = first + target
+            return tracer
+
+        first, log = subject.func_code.co_firstlineno, []
+        sys.settrace(tracer)
+        try:
+            subject(log)
+        finally:
+            sys.settrace(None)
+        return log
+
+    assert jump(3, 6) == [1, 6]
+    for source, target, message in (1, 3, "into the middle of a block"), (1, 5, "'finally'"), (5, 6, "'finally'"):
+        with raises(ValueError, message):
+            jump(source, target)

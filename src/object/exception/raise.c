@@ -59,7 +59,7 @@ Value exception_format(Vm *vm, ExceptionId id, const char *format, ...)
 void raise_error(Vm *vm, ExceptionId id, const char *format, ...)
 {
     FORMAT_MESSAGE(message, format);
-    raise_value(vm, exception_new(vm, id, ARGS(message)));
+    raise_value(vm, exception_new(vm, vm->dialect ? vm->dialect->error_class(id, format) : id, ARGS(message)));
 }
 
 void raise_error_of(Vm *vm, Type *type, const char *format, ...)

@@ -13,11 +13,12 @@ typedef struct UnicodeError {
 static Value str_argument(Vm *vm, const Args *args, size_t index)
 {
     Value value = args->values[index];
+    Str *text = str_or_null(vm, value);
 
-    if (!is_str(value))
+    if (!text)
         raise_error(vm, EXC_TypeError, "argument %zu must be str, not %U", index + 1,
                     value == NONE ? NAME("None") : type_display_name(vm, type_of(vm, value)));
-    return value;
+    return to_value(text);
 }
 
 /* The last three arguments are always start, end and reason. */

@@ -179,6 +179,8 @@ static void class_set_attr(Vm *vm, Value self, Str *name, Value value)
 {
     if (!(as_type(self)->flags & TYPE_IS_CLASS))
         raise_error(vm, EXC_TypeError, "can't set attributes of built-in/extension type '%N'", as_type(self));
+    if (name == NAME("__bases__") && value && is_tuple(value))
+        new_style_bases(vm, as_tuple(value));
     type_spec.slots.set_attr(vm, self, name, value);
     if (affects_slots(vm, name))
         slots_update_all(vm, as_type(self));
@@ -340,6 +342,6 @@ const Adaptation class_adaptations[] = {
     },
     {"super", {.init = {"super(*args)", super_init}}},
     {"NoneType", {.slots = {.compare = compare_declined}}, .removed = RICH_COMPARISONS},
-    {"NotImplementedType", {.slots = {.truth = always_true}}},
+    {"NotImplementedType", {.slots = {.truth = always_true}}, .removed = "__bool__"},
     {0},
 };

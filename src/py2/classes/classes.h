@@ -75,5 +75,5 @@ Value next_by_method(Vm *vm, Value method);
 
 /* ---- method.c ---- */
 
-/* Gives methods their second layout. */
+/* Gives methods their second layout, and stops a staticmethod being callable itself. */
 void methods_divide(Vm *vm);

@@ -6,6 +6,7 @@
 #include "object/type/private.h"
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
+#include "py2/messages.h"
 #include "py2/text/strings.h"
 
 typedef struct ClassedMethod {
@@ -24,6 +25,7 @@ static const TypeSpec classed_method_spec = {
 void methods_divide(Vm *vm)
 {
     gc_set(vm, type_from_spec(vm, &classed_method_spec)->shape, type, CORE_TYPE(vm, BOUND_METHOD));
+    type_from_spec(vm, &static_method_spec)->slots.call = NULL;
 }
 
 static Value method_new(Vm *vm, Value function, Value self, Value class)
@@ -102,7 +104,8 @@ static Value method_compare(Vm *vm, Value self, Value other, CompareOp op)
         return NOT_IMPLEMENTED;
 
     const BoundMethod *left = as_bound_method(self), *right = as_bound_method(other);
-    bool same = values_equal(vm, left->function, right->function) && values_equal(vm, left->self, right->self);
+    bool same = values_equal(vm, left->function, right->function) && (left->self == NONE) == (right->self == NONE) &&
+                values_equal(vm, left->self, right->self);
     return bool_value(same == (op == COMPARE_EQ));
 }
 
@@ -174,7 +177,7 @@ const Adaptation function_adaptations[] = {
                       .compare = method_compare,
                       .call = method_invoke,
                       .descriptor_get = method_bind},
-            .accessors = (const Accessor[]){{"im_class", method_class}, {0}},
+            .accessors = (const Accessor[]){{"im_class", method_class, refuse_assignment}, {0}},
         },
         .aliases = "im_func=__func__ im_self=__self__",
         .removed = "__reduce__",
