@@ -175,6 +175,31 @@ def test_io_text_is_unicode():
         io.StringIO().write("a")
 
 
+def test_io_takes_str_from_python_streams():
+    import io
+
+    class Source(io.BufferedIOBase):
+        def read(self, size=-1):
+            return "ab"
+
+    room = bytearray(2)
+    assert Source().readinto(room) == 2 and room == "ab"
+    file = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    file.write(u"plain")
+    file.flush()
+    assert file.buffer.getvalue() == "plain"
+
+
+def test_functions_of_c_modules_do_not_become_methods():
+    import cPickle
+    import cStringIO
+
+    class Holder:
+        new_file, dumps = cStringIO.StringIO, cPickle.dumps
+
+    assert Holder().new_file("a").read() == "a" and cPickle.loads(Holder().dumps(1)) == 1
+
+
 def test_select_and_socket_have_their_own_errors():
     import select
     import socket

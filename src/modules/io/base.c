@@ -277,7 +277,7 @@ static Value base_next(Vm *vm, Value self)
 
 static Bytes *read_bytes(Vm *vm, Value stream, Str *method, size_t size)
 {
-    Value data = stream_call_patiently(vm, stream, method, ARGS(int_from_uint64(vm, size)));
+    Value data = in_bytes_layout(vm, stream_call_patiently(vm, stream, method, ARGS(int_from_uint64(vm, size))));
 
     if (!is_bytes(data))
         raise_error(vm, EXC_OSError, "%U() should have returned a bytes object, not '%T'", method, data);
@@ -393,7 +393,8 @@ static Value raw_readall(Vm *vm, Value self, const Arg *arg)
 
     builder_start(&all);
     for (;;) {
-        Value piece = stream_call_patiently(vm, self, NAME("read"), ARGS(small_int(DEFAULT_BUFFER_SIZE)));
+        Value piece =
+            in_bytes_layout(vm, stream_call_patiently(vm, self, NAME("read"), ARGS(small_int(DEFAULT_BUFFER_SIZE))));
         if (piece == NONE && !all.size)
             return NONE;
         if (piece != NONE && !is_bytes(piece))
@@ -429,7 +430,7 @@ const TypeSpec raw_base_spec = {
 
 static Value read_into(Vm *vm, Value self, Str *method, const Span *room)
 {
-    Value data = call_method(vm, self, method, ARGS(small_int((int64_t)room->size)));
+    Value data = in_bytes_layout(vm, call_method(vm, self, method, ARGS(small_int((int64_t)room->size))));
 
     if (!is_bytes(data))
         raise_error(vm, EXC_TypeError, "read() should return bytes");

@@ -356,7 +356,7 @@ static Value read_rest(Vm *vm, Buffered *stream)
     empty_buffer(stream);
     stream->raw_position = -1;
     do {
-        piece = readall ? call(vm, readall, NO_ARGS) : ASK(vm, raw, "read");
+        piece = in_bytes_layout(vm, readall ? call(vm, readall, NO_ARGS) : ASK(vm, raw, "read"));
         if (piece != NONE && !is_bytes(piece))
             raise_error(vm, EXC_TypeError, "%s() should return bytes", readall ? "readall" : "read");
         if (!all.size && (readall || piece == NONE))

@@ -110,8 +110,8 @@ static Value method_peek(Vm *vm, Value self, const Arg *arg)
 static Value buffered_next(Vm *vm, Value self)
 {
     Buffered *stream = attached(vm, self);
-    Value line =
-        as_native_buffered(vm, self) ? to_value(buffered_read_line(vm, stream, SIZE_MAX)) : ASK(vm, self, "readline");
+    Value line = as_native_buffered(vm, self) ? to_value(buffered_read_line(vm, stream, SIZE_MAX))
+                                              : in_bytes_layout(vm, ASK(vm, self, "readline"));
 
     if (!is_bytes(line))
         raise_error(vm, EXC_OSError, "readline() should have returned a bytes object, not '%T'", line);

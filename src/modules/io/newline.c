@@ -96,7 +96,7 @@ DecoderState decoder_state_parse(Vm *vm, Value state)
 {
     if (!is_tuple(state) || as_tuple(state)->len != 2)
         raise_error(vm, EXC_TypeError, "illegal decoder state");
-    Value undecoded = as_tuple(state)->items[0];
+    Value undecoded = in_bytes_layout(vm, as_tuple(state)->items[0]);
     if (!is_bytes(undecoded))
         raise_error(vm, EXC_TypeError, "illegal decoder state: the first item should be a bytes object, not '%T'",
                     undecoded);

@@ -106,3 +106,13 @@ static inline void layer_note_unwritten(Vm *vm, Layer *layer)
 /* The finalize slots: of any stream, and of one that opens with a Layer. */
 void stream_finalize(Vm *vm, Value self);
 void layer_finalize(Vm *vm, Value self);
+
+/* What Python code gave as bytes. A dialect's may come in another layout, and are then copied; anything else stays. */
+static inline Value in_bytes_layout(Vm *vm, Value value)
+{
+    if (is_bytes(value) || type_of(vm, value) != CORE_TYPE(vm, BYTES))
+        return value;
+
+    Span span = buffer_span(vm, value);
+    return to_value(bytes_new(vm, span.data, span.size));
+}

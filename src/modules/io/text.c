@@ -268,7 +268,7 @@ static Span encode(Vm *vm, Text *text, Str *str)
     if (text->codec == TEXT_OTHER) {
         if (!text->encoder)
             raise_unsupported_operation(vm, "not writable");
-        encoded = call_method(vm, text->encoder, NAME("encode"), ARGS(to_value(str)));
+        encoded = in_bytes_layout(vm, call_method(vm, text->encoder, NAME("encode"), ARGS(to_value(str))));
         if (!is_bytes(encoded))
             raise_error(vm, EXC_TypeError, "encoder should return a bytes object, not '%T'", encoded);
     } else if (str_is_ascii(str) ||

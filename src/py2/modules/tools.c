@@ -140,7 +140,14 @@ static void belongs_to_itertools(Vm *vm, Type *type, Dict *dict)
     dict_set_str(vm, dict, NAME("__module__"), to_value(NAME("itertools")));
 }
 
+/* The core's warns that a later Python will bind it. */
+static Value partial_unbound(Vm *vm, Value self, Value instance, Value owner)
+{
+    return self;
+}
+
 const Adaptation tool_adaptations[] = {
+    {"functools.partial", {.slots.descriptor_get = partial_unbound}, .removed = "__get__"},
     {"map",
      {.name = "imap",
       .create = {"imap(*function_and_iterables)", imap_create, "Call a function with an item of each iterable."},
