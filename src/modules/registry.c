@@ -21,6 +21,7 @@
     X(contextvars) \
     X(csv) \
     X(curses) \
+    X(datetime) \
     X(errno) \
     X(faulthandler) \
     X(fcntl) \

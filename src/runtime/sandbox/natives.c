@@ -13,6 +13,7 @@ enum { FREE = 0 };
 
 static const char free_modules[] =
     "builtins sys io abc array ast asyncio atexit binascii bisect blake2 bz2 cmath codecs collections contextvars csv "
+    "datetime "
     "errno functools hashlib heapq imp itertools json krait_bytecode locale lzma marshal math opcode operator os queue "
     "pickle random re sre "
     "string struct symtable Token tokenize types typing unicodedata warnings weakref zlib";
