@@ -12,8 +12,9 @@ typedef struct Adaptation {
     bool starts_afresh;  /* none of the core's methods stay */
 } Adaptation;
 
-extern const Adaptation str_adaptations[], unicode_adaptations[], integer_adaptations[], real_adaptations[],
-    class_adaptations[], function_adaptations[], code_adaptations[], container_adaptations[], exception_adaptations[];
+extern const Adaptation str_adaptations[], unicode_adaptations[], bytearray_adaptations[], integer_adaptations[],
+    real_adaptations[], class_adaptations[], function_adaptations[], code_adaptations[], container_adaptations[],
+    exception_adaptations[];
 
 /* Those of the native modules' types. */
 extern const Adaptation data_adaptations[], number_module_adaptations[], regex_adaptations[], system_adaptations[],

@@ -7,7 +7,6 @@
 #include "py2/adapt.h"
 #include "py2/numbers/numbers.h"
 #include "py2/sequences.h"
-#include "py2/text/strings.h"
 
 /* ---- list ---- */
 
@@ -229,39 +228,6 @@ static const Method slice_methods[] = {
     {0},
 };
 
-/* ---- bytearray ---- */
-
-static Value bytearray_str(Vm *vm, Value self)
-{
-    Text text = text_of(self);
-    return string_new(vm, text.data, text.size);
-}
-
-/* A str is bytes to it, whatever its layout. */
-static Value bytearray_init(Vm *vm, Value self, const Arg *arg)
-{
-    const Args *args = arg[0].rest;
-    Value initializer = native_new(vm, &bytearray_spec.init, self);
-
-    if (!args->count || !is_string(args->values[0]))
-        return call(vm, initializer, args);
-
-    Value source = args->values[0];
-    if (args->count > 1)
-        source = call_method(vm, source, NAME("encode"), &(Args){args->values + 1, args->count - 1, args->keywords});
-    return CALL(vm, initializer, string_as_bytes(vm, source));
-}
-
-static Value bytearray_decode(Vm *vm, Value self, const Arg *arg)
-{
-    return string_decode(vm, bytearray_str(vm, self), arg[0].text, arg[1].text);
-}
-
-static const Method bytearray_methods[] = {
-    {"decode(encoding: text = ?, errors: text = ?)", bytearray_decode, "The bytes through a codec's decoder."},
-    {0},
-};
-
 const Adaptation container_adaptations[] = {
     {"list", {.methods = list_methods}, .removed = "clear copy"},
     {"tuple", {.methods = (const Method[]){GET_SLICE_METHOD, {0}}}},
@@ -278,14 +244,6 @@ const Adaptation container_adaptations[] = {
                 {.repr = xrange_repr, .hash = identity_hash, .compare = compare_declined, .get_item = xrange_get_item},
         },
         .removed = "start stop step count index __contains__ __bool__",
-    },
-    {
-        "bytearray",
-        {
-            .init = {"bytearray(*args, **)", bytearray_init, "A string of bytes that can change."},
-            .slots = {.str = bytearray_str},
-            .methods = bytearray_methods,
-        },
     },
     {"slice", {.flags = TYPE_UNHASHABLE, .slots = {.hash = hash_refused}, .methods = slice_methods}},
     {"list_iterator", {.name = "listiterator"}, .removed = "__reduce__ __setstate__"},

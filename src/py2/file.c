@@ -312,7 +312,20 @@ static Value file_seek(Vm *vm, Value self, const Arg *arg)
 FORWARD(flush)
 FORWARD(fileno)
 FORWARD(isatty)
-FORWARD(tell)
+
+/* After half of a \r\n, the position is past the other half. */
+static Value file_tell(Vm *vm, Value self, const Arg *arg)
+{
+    File *file = (File *)self;
+    Span ahead = file->after_return && !file->flushes_always ? read_piece(vm, file, NAME("peek"), 1) : (Span){0};
+
+    if (ahead.size && *ahead.data == '\n') {
+        read_piece(vm, file, NAME("read"), 1);
+        file->after_return = false;
+        file->line_ends_seen |= SEEN_BOTH;
+    }
+    return ask(vm, file, NAME("tell"), NO_ARGS);
+}
 
 static Value file_exit(Vm *vm, Value self, const Arg *arg)
 {

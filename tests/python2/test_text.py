@@ -75,3 +75,13 @@ def test_subclass_of_str():
 
 def test_buffer_and_bytearray():
     same((str(buffer("abcd", 1, 2)), str(bytearray("é")), bytearray("ab")[0]), ("bc", "é", 97))
+
+
+def test_bytearray_takes_a_str_for_bytes_or_for_one_byte():
+    data = bytearray(["a", 98])
+    data[2:] = "cd"
+    data.append("\xff")
+    data[0] = "A"
+    same((data.center(7, "*"), memoryview(data)[1]), (bytearray("*Abcd\xff*"), "b"))
+    with raises(TypeError):
+        data += u"e"

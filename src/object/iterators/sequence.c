@@ -83,7 +83,7 @@ static Value forward_length_hint(Vm *vm, Value self, const Arg *arg)
         return small_int(0);
 
     bool is_general = shape_of(self)->type->spec == &sequence_iterator_spec;
-    if (is_general && !type_of(vm, sequence)->slots.len)
+    if (is_general && !type_lookup(vm, type_of(vm, sequence), NAME("__len__")))
         return NOT_IMPLEMENTED;
 
     size_t len = is_general ? value_len(vm, sequence) : items_of(sequence).len;
