@@ -58,7 +58,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
 endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # These passes would merge the handlers' separate dispatch jumps, which the branch predictor needs apart.
-    set_source_files_properties(src/interp/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping")
+    set_source_files_properties(src/interp/interpreter.c PROPERTIES COMPILE_OPTIONS "-fno-gcse;-fno-crossjumping;-fno-tree-vectorize")
 endif()
 include(cmake/profile.cmake)
 

@@ -187,7 +187,7 @@ void *heap_allocate_slow(Vm *vm, Space space, size_t size)
 
         /* What is about to be allocated counts, so that old garbage makes room for a huge cell. */
         collector->needs_full |=
-            size > collector->nursery_size && collector->old_bytes + size / 2 > collector->full_threshold;
+            size > collector->nursery_size && collector->footprint + size / 2 > collector->full_threshold;
         collect_as_needed(vm);
     }
 

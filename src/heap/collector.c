@@ -9,8 +9,10 @@ enum {
     SMALLEST_NURSERY = 768 * KIB, /* fits a second-level cache */
     LARGEST_NURSERY = 8 * MIB,    /* unless the roots call for more */
     NURSERY_BYTES_PER_WORK = 32,  /* allocation that pays for examining one word */
-    SMALLEST_GROWTH = 4 * MIB,    /* of the old generation, between full collections */
-    SPARE_MEMORY = 16 * MIB,
+    FIRST_THRESHOLD = 5 * MIB,
+    SMALLEST_GROWTH = 2 * MIB, /* of the blocks in use, between full collections */
+    LARGE_HEAP = 64 * MIB,     /* from here on, time weighs more than memory */
+    SPARE_MEMORY = 4 * MIB,
     MARK_STACK_ENTRIES = 1024,
     STRESS_MINORS_PER_FULL = 61,
     EXPLICIT_ROUNDS = 3,
@@ -39,7 +41,7 @@ bool heap_create(Vm *vm, size_t largest_limit)
     }
     vm->heap.collector = collector;
     collector->budget = collector->nursery_size = SMALLEST_NURSERY;
-    collector->full_threshold = SMALLEST_GROWTH;
+    collector->full_threshold = FIRST_THRESHOLD;
     debug_modes_read(collector);
     if (pointers_reserve(&collector->marker.stack, MARK_STACK_ENTRIES) && statics_create(vm))
         return true;
@@ -91,18 +93,20 @@ static void pace(Collector *collector, bool full, size_t root_work)
 {
     size_t nursery = collector->nursery_size;
 
+    collector->footprint = collector->arena.used * BLOCK_SIZE;
     if (full) {
-        collector->full_threshold = collector->old_bytes + MAX(collector->old_bytes / 4 * 3, (size_t)SMALLEST_GROWTH);
+        size_t growth = collector->old_bytes / 4 * (collector->old_bytes < LARGE_HEAP ? 2 : 3);
+        collector->full_threshold = collector->footprint + MAX(growth, (size_t)SMALLEST_GROWTH);
         arena_restore_reserve(&collector->arena);
     } else {
-        size_t largest = MIN(MAX(collector->old_bytes / 2, (size_t)2 * MIB), (size_t)LARGEST_NURSERY);
+        size_t largest = MIN(MAX(collector->old_bytes / 4, (size_t)2 * MIB), (size_t)LARGEST_NURSERY);
         nursery = (3 * MIN(nursery, largest) + MIN(collector->marker.work * NURSERY_BYTES_PER_WORK, 2 * largest)) / 4;
         nursery = MIN(nursery, largest);
     }
     nursery = MAX(nursery, MAX(root_work * NURSERY_BYTES_PER_WORK, (size_t)SMALLEST_NURSERY));
     collector->nursery_size = nursery;
     collector->budget = (ptrdiff_t)nursery;
-    arena_trim(&collector->arena, MAX(nursery + collector->old_bytes / 2, (size_t)SPARE_MEMORY));
+    arena_trim(&collector->arena, MAX(nursery + collector->old_bytes / 4, (size_t)SPARE_MEMORY));
 }
 
 static void handle_unreachable(Vm *vm, bool full)
@@ -159,7 +163,7 @@ void collect_as_needed(Vm *vm)
     bool stressed = collector->stress_interval && count % STRESS_MINORS_PER_FULL == 0;
 
     stress_count_down_again(collector);
-    collect(vm, collector->needs_full || collector->old_bytes > collector->full_threshold || stressed);
+    collect(vm, collector->needs_full || collector->footprint > collector->full_threshold || stressed);
 }
 
 /* Earlier calls left references where the collector's own frames are about to go. */
@@ -197,7 +201,7 @@ void gc_finalize_doubtful(Vm *vm, const Doubt *doubt, bool full)
     Collector *collector = vm->heap.collector;
 
     collector->doubt = doubt;
-    collect(vm, full || collector->needs_full || collector->old_bytes > collector->full_threshold);
+    collect(vm, full || collector->needs_full || collector->footprint > collector->full_threshold);
     collector->doubt = NULL;
     finalizers_run_queue(vm);
 }

@@ -52,7 +52,8 @@ typedef struct Collector {
     Tracer marker;
 
     ptrdiff_t budget; /* bytes to hand out before the next collection */
-    size_t nursery_size, old_bytes, full_threshold;
+    size_t nursery_size, old_bytes;
+    size_t footprint, full_threshold; /* bytes of blocks in use after the last collection, and too many of them */
     size_t resting_bytes; /* free in blocks that are passed over until the next full collection: see sweep.c */
     size_t table_bytes;   /* of the arrays below, as last counted against the limit */
     HeapStatistics statistics;

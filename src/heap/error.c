@@ -5,15 +5,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* gcc's own jump saves three words where the C library's saves thirty, but the sanitizers can't follow it. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+typedef void *Jump[5];
+#define SET_JUMP(jump) __builtin_setjmp(jump)
+#define TAKE_JUMP(jump) __builtin_longjmp(jump, 1)
+#else
+typedef jmp_buf Jump;
+#define SET_JUMP(jump) _setjmp(jump)
+#define TAKE_JUMP(jump) _longjmp(jump, 1)
+#endif
+
 typedef struct Catcher {
     struct Catcher *previous;
     Cleanup *cleanup;
     Value *top;
     Value raised; /* an outer unwinding's, if this call is made by a cleanup */
-    jmp_buf jump;
+    Jump jump;
 } Catcher;
 
-Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
+NOINLINE Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
 {
     Catcher catcher;
 
@@ -22,10 +33,10 @@ Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
     catcher.top = vm->run.top;
     catcher.raised = vm->run.raised;
 
-    /* The C library fills only the start of the buffer; stale words in the rest would keep dead objects alive. */
+    /* Only the start of the buffer is filled; stale words in the rest would keep dead objects alive. */
     memset(catcher.jump, 0, sizeof catcher.jump);
     vm->run.catcher = &catcher;
-    if (!_setjmp(catcher.jump)) {
+    if (!SET_JUMP(catcher.jump)) {
         work(vm, data);
         vm->run.catcher = catcher.previous;
         return EMPTY;
@@ -38,7 +49,7 @@ Value protect(Vm *vm, void (*work)(Vm *vm, void *data), void *data)
     return exception;
 }
 
-void rethrow(Vm *vm, Value exception)
+NOINLINE void rethrow(Vm *vm, Value exception)
 {
     Catcher *catcher = vm->run.catcher;
 
@@ -49,5 +60,5 @@ void rethrow(Vm *vm, Value exception)
     vm->run.raised = exception;
     while (vm->run.cleanup != catcher->cleanup)
         cleanup_run(vm, vm->run.cleanup);
-    _longjmp(catcher->jump, 1);
+    TAKE_JUMP(catcher->jump);
 }

@@ -1,7 +1,7 @@
 /* Sorts blocks into empty, partly used and full after marking. It reads the mark bits alone, never a cell. */
 #include "heap/collector.h"
 
-enum { CROWD = 12, RESTING_BYTES = 1024 * 1024 };
+enum { CROWD = 12, RESTING_BYTES = 768 * 1024 };
 
 static size_t count_bits(const uint64_t *bits, size_t first_bit)
 {

@@ -6,31 +6,14 @@
 
 #include "object/object.h"
 
-typedef enum StepKind { STEP_SEND, STEP_THROW, STEP_CLOSE } StepKind;
-typedef enum StepState { STEP_NEW, STEP_STARTED, STEP_DONE } StepState;
-
-typedef struct Step {
-    Object object;
-    REF(Generator) generator;
-    Field payload; /* the value to send, or athrow's arguments */
-    StepKind kind;
-    StepState state;
-} Step;
-
-static const TypeSpec send_step_spec, throw_step_spec;
+static const TypeSpec throw_step_spec;
 static const char *const step_names[] = {"asend", "athrow", "aclose"};
 
 /* ---- Running a step ---- */
 
-static void end_step(Step *step)
-{
-    step->state = STEP_DONE;
-    step->generator->is_driven = false;
-}
-
 typedef struct StepCleanup {
     Cleanup cleanup;
-    Step *step;
+    AsyncStep *step;
 } StepCleanup;
 
 static void end_failed_step(Vm *vm, Cleanup *cleanup)
@@ -43,7 +26,7 @@ NORETURN static void raise_exhausted(Vm *vm)
     raise_value(vm, exception_new(vm, EXC_StopAsyncIteration, NO_ARGS));
 }
 
-static void check_step(Vm *vm, Step *step)
+static void check_step(Vm *vm, AsyncStep *step)
 {
     if (step->state == STEP_DONE)
         raise_error(vm, EXC_RuntimeError, "cannot reuse already awaited %s",
@@ -58,7 +41,7 @@ static void check_step(Vm *vm, Step *step)
 typedef enum Delivery { DELIVER_VALUE, DELIVER_EXCEPTION, DELIVER_OWN_EXCEPTION } Delivery;
 
 /* The step returns when the generator yields an item. */
-ALWAYS_INLINE Resumed resume(Vm *vm, Step *step, Delivery delivery, Value value)
+ALWAYS_INLINE Resumed resume(Vm *vm, AsyncStep *step, Delivery delivery, Value value)
 {
     Generator *generator = step->generator;
     StepCleanup cleanup = {.step = step};
@@ -81,7 +64,7 @@ ALWAYS_INLINE Resumed resume(Vm *vm, Step *step, Delivery delivery, Value value)
 }
 
 typedef struct Resumption {
-    Step *step;
+    AsyncStep *step;
     Delivery delivery;
     Value value;
     Resumed outcome;
@@ -94,7 +77,7 @@ static void run_resumption(Vm *vm, void *data)
 }
 
 /* With `closes`, the end of the generator is what was asked for, and no error. */
-static Resumed resume_or_close(Vm *vm, Step *step, Delivery delivery, Value value, bool closes)
+static Resumed resume_or_close(Vm *vm, AsyncStep *step, Delivery delivery, Value value, bool closes)
 {
     Resumption resumption = {step, delivery, value};
     Value error = protect(vm, run_resumption, &resumption);
@@ -105,7 +88,7 @@ static Resumed resume_or_close(Vm *vm, Step *step, Delivery delivery, Value valu
     return error ? (Resumed){NONE, true} : resumption.outcome;
 }
 
-static Value exception_to_throw(Vm *vm, const Step *step)
+static Value exception_to_throw(Vm *vm, const AsyncStep *step)
 {
     if (step->kind == STEP_CLOSE)
         return exception_new(vm, EXC_GeneratorExit, NO_ARGS);
@@ -121,7 +104,7 @@ static Value exception_to_throw(Vm *vm, const Step *step)
     return exception_from_throw(vm, NULL, arg);
 }
 
-static Resumed advance_throwing_step(Vm *vm, Step *step, Value value)
+static Resumed advance_throwing_step(Vm *vm, AsyncStep *step, Value value)
 {
     Generator *generator = step->generator;
     bool closes = step->kind == STEP_CLOSE;
@@ -143,7 +126,7 @@ static Resumed advance_throwing_step(Vm *vm, Step *step, Value value)
     return resume_or_close(vm, step, DELIVER_OWN_EXCEPTION, exception_to_throw(vm, step), closes);
 }
 
-static Resumed advance(Vm *vm, Step *step, Value value)
+static Resumed advance(Vm *vm, AsyncStep *step, Value value)
 {
     if (step->kind != STEP_SEND)
         return advance_throwing_step(vm, step, value);
@@ -157,7 +140,7 @@ bool async_generator_awaitable_send(Vm *vm, Value iterator, Value value, Resumed
 
     if (spec != &send_step_spec && spec != &throw_step_spec)
         return false;
-    *resumed = advance(vm, (Step *)iterator, value);
+    *resumed = advance(vm, (AsyncStep *)iterator, value);
     return true;
 }
 
@@ -165,23 +148,23 @@ bool async_generator_awaitable_send(Vm *vm, Value iterator, Value value, Resumed
 
 static Value step_next(Vm *vm, Value self)
 {
-    Resumed resumed = advance(vm, (Step *)self, NONE);
+    Resumed resumed = advance(vm, (AsyncStep *)self, NONE);
     return resumed.returned ? EMPTY : resumed.value;
 }
 
 static Value step_next_method(Vm *vm, Value self, const Arg *arg)
 {
-    return resumed_value(vm, advance(vm, (Step *)self, NONE));
+    return resumed_value(vm, advance(vm, (AsyncStep *)self, NONE));
 }
 
 static Value step_send(Vm *vm, Value self, const Arg *arg)
 {
-    return resumed_value(vm, advance(vm, (Step *)self, arg[0].value));
+    return resumed_value(vm, advance(vm, (AsyncStep *)self, arg[0].value));
 }
 
 static Value step_throw(Vm *vm, Value self, const Arg *arg)
 {
-    Step *step = (Step *)self;
+    AsyncStep *step = (AsyncStep *)self;
 
     check_step(vm, step);
     Value exception = exception_from_throw(vm, "throw", arg);
@@ -190,7 +173,7 @@ static Value step_throw(Vm *vm, Value self, const Arg *arg)
 
 static Value step_close(Vm *vm, Value self, const Arg *arg)
 {
-    Step *step = (Step *)self;
+    AsyncStep *step = (AsyncStep *)self;
 
     if (step->state == STEP_DONE)
         return NONE;
@@ -202,7 +185,7 @@ static Value step_close(Vm *vm, Value self, const Arg *arg)
 
 static void step_finalize(Vm *vm, Value self)
 {
-    const Step *step = (Step *)self;
+    const AsyncStep *step = (AsyncStep *)self;
 
     if (step->state == STEP_NEW)
         warn(vm, EXC_RuntimeWarning, 1, "coroutine method '%s' of %R was never awaited", step_names[step->kind],
@@ -219,13 +202,13 @@ static const Method step_methods[] = {
 
 #define STEP_SPEC(type_name)                                                                            \
     {                                                                                                   \
-        .name = (type_name), .size = sizeof(Step), .flags = TYPE_FINALIZES_ON_REQUEST,                  \
-        .traced = TRACED(Step, generator, payload),                                                     \
+        .name = (type_name), .size = sizeof(AsyncStep), .flags = TYPE_FINALIZES_ON_REQUEST,             \
+        .traced = TRACED(AsyncStep, generator, payload),                                                \
         .slots = {.await = iter_self, .iter = iter_self, .next = step_next, .finalize = step_finalize}, \
         .methods = step_methods,                                                                        \
     }
 
-static const TypeSpec send_step_spec = STEP_SPEC("async_generator_asend");
+const TypeSpec send_step_spec = STEP_SPEC("async_generator_asend");
 static const TypeSpec throw_step_spec = STEP_SPEC("async_generator_athrow");
 
 /* ---- The generator ---- */
@@ -240,15 +223,15 @@ static void call_hooks(Vm *vm, Generator *generator)
         CALL(vm, vm->thread->async_generator_first_iteration, to_value(generator));
 }
 
-static Value step_new(Vm *vm, Value self, StepKind kind, Value payload)
+ALWAYS_INLINE Value step_new(Vm *vm, Value self, StepKind kind, Value payload)
 {
     Generator *generator = (Generator *)self;
 
     if (UNLIKELY(!generator->hooks_called))
         call_hooks(vm, generator);
-    Step *step = object_new(vm, type_from_spec(vm, kind == STEP_SEND ? &send_step_spec : &throw_step_spec));
-    gc_set(vm, step, generator, generator);
-    gc_set(vm, step, payload, payload);
+    AsyncStep *step = object_new(vm, type_from_spec(vm, kind == STEP_SEND ? &send_step_spec : &throw_step_spec));
+    gc_init(step->generator, generator);
+    gc_init(step->payload, payload);
     step->kind = kind;
     return to_value(step);
 }

@@ -17,6 +17,7 @@ typedef enum Continuation {
     CONTINUE_INIT,     /* it must be None; the instance, in the word under the frame, takes its place */
     CONTINUE_OPERATOR, /* NotImplemented sends the caller's operation on to the other operand */
     CONTINUE_FORK,     /* a generator's, resumed by the caller's Fork */
+    CONTINUE_STEP,     /* an async generator's, resumed by the caller's SEND to an AsyncStep */
     CONTINUE_RESUMER,  /* a generator's, resumed from C */
 } Continuation;
 
@@ -123,10 +124,18 @@ ALWAYS_INLINE void generator_unlink(Vm *vm, Generator *generator, GeneratorState
     gc_touch(vm, generator);
 }
 
+/* Of a frame that has CONTINUE_STEP. */
+ALWAYS_INLINE AsyncStep *driving_step(const Frame *frame)
+{
+    return (AsyncStep *)frame->caller->registers[frame->caller->pc->b];
+}
+
 /* Pops the innermost frame, of either kind, which has ended and been detached. */
 ALWAYS_INLINE void frame_unlink(Vm *vm, Frame *frame)
 {
     if (frame_is_generators(frame)) {
+        if (frame->continuation == CONTINUE_STEP)
+            end_step(driving_step(frame));
         gc_cancel_finalizer(frame_generator(frame));
         generator_unlink(vm, frame_generator(frame), GENERATOR_FINISHED);
     } else {

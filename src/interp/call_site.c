@@ -16,11 +16,13 @@ bool push_special_method(Vm *vm, Value self, Str *name, const Args *args, Contin
 /* The __init__ of a class whose call is no more than making an instance and calling that Python function; or NULL. */
 static Function *plain_initializer(Vm *vm, Type *type)
 {
-    if (type->initializer || type->creator != CORE_TYPE(vm, OBJECT)->creator || type->flags & TYPE_ABSTRACT)
-        return NULL;
+    if (type->plain_initializer || type->initializer || type->creator != CORE_TYPE(vm, OBJECT)->creator ||
+        type->flags & TYPE_ABSTRACT)
+        return type->plain_initializer;
 
     Value init = type_lookup(vm, type, NAME("__init__"));
-    return init && is_exact_function(init) ? as_function(init) : NULL;
+    type->plain_initializer = init && is_exact_function(init) ? as_function(init) : NULL;
+    return type->plain_initializer;
 }
 
 static Value push_initializer(Vm *vm, Type *type, Function *init, const Args *args)
@@ -49,13 +51,11 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         return trace_native_call(vm, callable, self, args);
     if (self)
         return call_with_first(vm, callable, self, args);
-
-    const Type *kind = type_of(vm, callable);
-    if (is_type(callable) && kind->slots.call == CORE_TYPE(vm, TYPE)->slots.call) {
+    if (is_called_as_class(vm, callable)) {
         Function *init = plain_initializer(vm, as_type(callable));
         if (init)
             return push_initializer(vm, as_type(callable), init, args);
-    } else if (kind->flags & TYPE_IS_CLASS &&
+    } else if (type_of(vm, callable)->flags & TYPE_IS_CLASS &&
                push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
         return EMPTY;
     }
@@ -174,7 +174,7 @@ Value call_listed(Vm *vm, Frame *frame)
     if (is_exact_function(callable) &&
         push_by_cache(vm, frame, (Frame *)vm->run.top, as_function(callable), self, list, count))
         return EMPTY;
-    if (!self && is_exact_type(callable) && construct_by_cache(vm, frame, as_type(callable), list, count))
+    if (!self && is_called_as_class(vm, callable) && construct_by_cache(vm, frame, as_type(callable), list, count))
         return EMPTY;
 
     Tuple *keywords = EXTENSION(pc, KeywordCache)->keywords;
@@ -201,10 +201,23 @@ Str *callable_description(Vm *vm, Value callable)
     return str_format(vm, "%S.%S()", module, name);
 }
 
+Value merge_keywords(Vm *vm, Value callable, Dict *keywords, Value mapping)
+{
+    if (!has_keys(vm, mapping))
+        raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T",
+                    callable_description(vm, callable), mapping);
+
+    Value repeated = dict_merge(vm, keywords, mapping, true);
+    if (repeated)
+        raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
+                    callable_description(vm, callable), repeated);
+    return to_value(keywords);
+}
+
 Value call_unpacked(Vm *vm, Value callable, Value positional, Value keywords)
 {
     if (keywords && !is_exact_dict(keywords))
-        raise_bad_operand(vm, "a dict", keywords);
+        keywords = merge_keywords(vm, callable, dict_new(vm), keywords);
     if (!is_exact_tuple(positional) && !is_iterable(vm, positional))
         raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %T",
                     callable_description(vm, callable), positional);

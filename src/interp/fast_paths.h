@@ -2,6 +2,7 @@
  * their common case. None allocates from the slow path or raises, unless it says so. */
 #pragma once
 
+#include "interp/runtime_services.h"
 #include "interp/slow_paths.h"
 #include "object/bytes.h"
 #include "object/iterators.h"
@@ -131,9 +132,15 @@ ALWAYS_INLINE int quick_truth(Value value)
         return 0;
     if (is_small_int(value))
         return value != small_int(0);
+    if (!is_object(value))
+        return -1;
     if (is_exact_list(value) || is_exact_tuple(value))
         return ((const Tuple *)value)->len != 0;
-    return -1;
+    if (is_exact_str(value))
+        return as_str(value)->size != 0;
+
+    const Slots *slots = &shape_of(value)->type->slots;
+    return slots->truth || slots->len ? -1 : 1;
 }
 
 _Static_assert(offsetof(List, len) == offsetof(Tuple, len), "quick_truth reads either's length");
@@ -217,10 +224,22 @@ ALWAYS_INLINE Routine *enterable(Vm *vm, Value callable, int count)
                                                                                                              : NULL;
 }
 
+ALWAYS_INLINE bool can_resume(const Vm *vm, const Generator *generator, Value sent)
+{
+    return (generator->state == GENERATOR_SUSPENDED || (generator->state == GENERATOR_CREATED && sent == NONE)) &&
+           frame_has_room(vm);
+}
+
 ALWAYS_INLINE uint64_t linkage_for(Register result, Continuation continuation, int32_t onward)
 {
-    return (Frame){.result = result, .continuation = continuation, .onward = onward}.linkage;
+    /* Written field by field and read back whole, it would stall the processor. */
+    return result | (uint64_t)continuation << 16 | (uint64_t)(uint32_t)onward << 32;
 }
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
+                   offsetof(Frame, continuation) == offsetof(Frame, linkage) + 2 &&
+                   offsetof(Frame, onward) == offsetof(Frame, linkage) + 4,
+               "linkage_for knows Frame's layout");
 
 /* Pushes the frame of an enterable function, and gives its registers. */
 ALWAYS_INLINE Value *enter_function(Vm *vm, Value *reg, Value function, Routine *routine, Value self, bool has_self,
@@ -241,6 +260,11 @@ ALWAYS_INLINE Value *enter_function(Vm *vm, Value *reg, Value function, Routine 
 ALWAYS_INLINE bool takes_directly(Value callable, Kind kind, int count)
 {
     return has_exact_kind(callable, kind) && ((const Native *)callable)->direct_counts >> count & 1;
+}
+
+ALWAYS_INLINE bool is_native(Value callable, Kind kind, NativeFunction *function)
+{
+    return has_exact_kind(callable, kind) && ((const Native *)callable)->method->function == function;
 }
 
 /* Calls a native that takes_directly, with its arguments on the VM stack. May raise. */

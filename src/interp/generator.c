@@ -37,7 +37,7 @@ static void plan_finalization(Vm *vm, Generator *generator, const Frame *frame)
     const Routine *routine = frame->routine;
 
     if (generator_kind(generator) == KIND_GENERATOR) {
-        generator->owned_by_loop = consumer && consumer->op == OP_GET_ITER && consumer->x;
+        generator->owned_by_loop = consumer && consumer->op == OP_GET_ITER && consumer->x == ITERATE_AND_OWN;
         if (routine->catches)
             gc_register_finalizer(vm, generator);
     } else if (generator_kind(generator) == KIND_COROUTINE) {

@@ -33,6 +33,26 @@ ALWAYS_INLINE Generator *frame_generator(const Frame *frame)
     return (Generator *)frame - 1;
 }
 
+typedef enum StepKind { STEP_SEND, STEP_THROW, STEP_CLOSE } StepKind;
+typedef enum StepState { STEP_NEW, STEP_STARTED, STEP_DONE } StepState;
+
+/* An awaitable that drives an async generator to its next item: see async_generator.c. */
+typedef struct AsyncStep {
+    Object object;
+    REF(Generator) generator;
+    Field payload; /* the value to send, or athrow's arguments */
+    StepKind kind;
+    StepState state;
+} AsyncStep;
+
+extern const TypeSpec send_step_spec;
+
+ALWAYS_INLINE void end_step(AsyncStep *step)
+{
+    step->state = STEP_DONE;
+    step->generator->is_driven = false;
+}
+
 /* How a resumption ended, if not by raising. */
 typedef struct Resumed {
     Value value;

@@ -97,15 +97,6 @@ void helper_match_exception_group(Vm *vm, const Operands *at)
         handling_set(vm, at->frame, at->out[1]);
 }
 
-void helper_yield_from_iterator(Vm *vm, const Operands *at)
-{
-    bool is_coroutine = has_exact_kind(at->in[0], KIND_COROUTINE);
-
-    if (is_coroutine && !(frame_code(at->frame)->flags & (CODE_COROUTINE | CODE_ITERABLE_COROUTINE)))
-        raise_error(vm, EXC_TypeError, "cannot 'yield from' a coroutine object in a non-coroutine generator");
-    at->out[0] = is_coroutine || has_exact_kind(at->in[0], KIND_GENERATOR) ? at->in[0] : get_iter(vm, at->in[0]);
-}
-
 Value call_async_iter(Vm *vm, Value iterable)
 {
     UnarySlot *slot = type_of(vm, iterable)->slots.async_iter;
@@ -113,14 +104,6 @@ Value call_async_iter(Vm *vm, Value iterable)
     if (!slot)
         raise_error(vm, EXC_TypeError, "'async for' requires an object with __aiter__ method, got %T", iterable);
     return slot(vm, iterable);
-}
-
-void helper_async_iterator(Vm *vm, const Operands *at)
-{
-    at->out[0] = call_async_iter(vm, at->in[0]);
-    if (!type_of(vm, at->out[0])->slots.async_next)
-        raise_error(vm, EXC_TypeError,
-                    "'async for' received an object from __aiter__ that does not implement __anext__: %T", at->out[0]);
 }
 
 static void make_awaitable(Vm *vm, void *data)
@@ -139,15 +122,4 @@ Value awaitable_or_refuse(Vm *vm, Value result, const char *method)
         rethrow(vm, error);
     }
     return result;
-}
-
-void helper_async_next(Vm *vm, const Operands *at)
-{
-    UnarySlot *slot = type_of(vm, at->in[0])->slots.async_next;
-
-    if (!slot)
-        raise_error(vm, EXC_TypeError, "'async for' requires an iterator with __anext__ method, got %T", at->in[0]);
-    at->out[0] = slot(vm, at->in[0]);
-    if (!has_exact_kind(at->in[0], KIND_ASYNC_GENERATOR))
-        at->out[0] = awaitable_or_refuse(vm, at->out[0], "__anext__");
 }

@@ -102,7 +102,7 @@ void helper_dict_add(Vm *vm, const Operands *at)
     dict_set(vm, as_dict(require_kind(vm, at->in[0], KIND_DICT, "a dict")), at->in[1], at->in[2]);
 }
 
-static bool has_keys(Vm *vm, Value value)
+bool has_keys(Vm *vm, Value value)
 {
     return is_dict(value) || get_attr_optional(vm, value, NAME("keys"));
 }
@@ -120,15 +120,7 @@ void helper_dict_update(Vm *vm, const Operands *at)
 void helper_merge_keywords(Vm *vm, const Operands *at)
 {
     Dict *keywords = as_dict(require_kind(vm, at->in[1], KIND_DICT, "a dict"));
-
-    if (!has_keys(vm, at->in[2]))
-        raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T",
-                    callable_description(vm, at->in[0]), at->in[2]);
-
-    Value repeated = dict_merge(vm, keywords, at->in[2], true);
-    if (repeated)
-        raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
-                    callable_description(vm, at->in[0]), repeated);
+    merge_keywords(vm, at->in[0], keywords, at->in[2]);
 }
 
 /* The first target's value ends on top of the stack. */

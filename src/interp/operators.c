@@ -1,9 +1,10 @@
-/* Operators, subscripts and iteration past their handlers' common cases: first the other frequent built-in types, then
+/* Operators and subscripts past their handlers' common cases: first the other frequent built-in types, then
  * a class's Python method as a frame, then the abstract operation. */
 #include "interp/slow_paths.h"
 
 #include "object/arithmetic.h"
 #include "object/bytes.h"
+#include "object/keys.h"
 #include "object/set.h"
 #include "object/slice.h"
 
@@ -93,6 +94,8 @@ bool test_order(Vm *vm, CompareOp op, Value left, Value right)
             return str_equal(as_str(left), as_str(right)) == (op == COMPARE_EQ);
         return order_satisfies(str_order(as_str(left), as_str(right)), op);
     }
+    if (is_equality && is_exact_tuple(left) && is_exact_tuple(right) && as_tuple(left)->len == as_tuple(right)->len)
+        return keys_equal_slow(vm, left, right) == (op == COMPARE_EQ);
     if (is_small_float(left) && is_small_int(right) && (uint64_t)as_small_int(right) + (1U << 31) < 1ULL << 32) {
         double x = as_small_float(left), y = (double)as_small_int(right);
         return order_satisfies((x > y) - (x < y), op);
@@ -104,6 +107,8 @@ bool test_membership(Vm *vm, Value item, Value container)
 {
     if (is_exact_dict(container))
         return dict_get(vm, as_dict(container), item) != EMPTY;
+    if (has_exact_kind(container, KIND_SET) && !has_kind(item, KIND_SET))
+        return set_contains(vm, (Set *)container, item);
     return value_contains(vm, container, item);
 }
 
@@ -158,61 +163,4 @@ Value subscript_slice(Vm *vm, Value container, Value start, Value stop)
     if (is_text)
         return to_value(str_cut(vm, as_str(container), from, MAX(from, to)));
     return to_value(list_slice(vm, as_list(container), from, MAX(from, to)));
-}
-
-/* ---- Iteration ---- */
-
-static NORETURN void raise_too_few(Vm *vm, size_t before, ptrdiff_t after, size_t found)
-{
-    raise_error(vm, EXC_ValueError, "not enough values to unpack (expected %s%zu, got %zu)",
-                after == NO_STAR ? "" : "at least ", before + MAX(after, 0), found);
-}
-
-const Value *unpack_iterable(Vm *vm, Value iterable, size_t before, ptrdiff_t after)
-{
-    if (!is_iterable(vm, iterable))
-        raise_error(vm, EXC_TypeError, "cannot unpack non-iterable %T object", iterable);
-
-    Value iterator = get_iter(vm, iterable);
-    Tuple *values = tuple_new(vm, before + after + 1);
-    for (size_t i = 0; i < before; i++) {
-        Value item = iter_next(vm, iterator);
-        if (!item)
-            raise_too_few(vm, before, after, i);
-        tuple_set(vm, values, i, item);
-    }
-    if (after == NO_STAR) {
-        if (iter_next(vm, iterator))
-            raise_error(vm, EXC_ValueError, "too many values to unpack (expected %zu)", before);
-        return values->items;
-    }
-
-    List *rest = list_from_iterable(vm, iterator);
-    if (rest->len < (size_t)after)
-        raise_too_few(vm, before, after, before + rest->len);
-    rest->len -= after;
-    tuple_set(vm, values, before, to_value(rest));
-    for (size_t i = 0; i < (size_t)after; i++)
-        tuple_set(vm, values, before + 1 + i, rest->items[rest->len + i]);
-    return values->items;
-}
-
-static Opcode general_step_for(const Instruction *pc)
-{
-    const Instruction *next = instruction_after(pc, EXTENSION(pc, Fork)->onward);
-    return pc->x && next->op == OP_UNPACK_PAIR && next->b == pc->a ? OP_FOR_PAIR : OP_FOR_OTHER;
-}
-
-void specialize_loop(Vm *vm, const Instruction *pc, Value iterator)
-{
-    static const uint8_t forms[KIND_COUNT] = {
-        [KIND_RANGE_ITERATOR] = OP_FOR_RANGE,
-        [KIND_LIST_ITERATOR] = OP_FOR_LIST,
-        [KIND_TUPLE_ITERATOR] = OP_FOR_TUPLE,
-        [KIND_GENERATOR] = OP_FOR_GENERATOR,
-    };
-
-    if (!is_object(iterator) || !shape_of(iterator)->type->slots.next)
-        raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", iterator);
-    ((Instruction *)pc)->op = has_general_step(iterator) ? general_step_for(pc) : forms[as_object(iterator)->kind];
 }

@@ -1,7 +1,7 @@
 /* What the interpreter needs from the runtime above it. */
 #pragma once
 
-#include "heap/value.h"
+#include "object/binder.h"
 
 /* The import statement. Honours an __import__ that the frame's builtins have replaced. */
 Value import_name(Vm *vm, Frame *frame, Str *name, Value from_list, Value level);
@@ -18,3 +18,6 @@ void lazy_import_prepare_binding(Vm *vm, Value value, Dict *globals, Str *name);
 
 /* Passes the value of an interactive statement to sys.displayhook. */
 void display_result(Vm *vm, Value result);
+
+/* The builtins that have instructions of their own. */
+NativeFunction builtin_len, builtin_isinstance;

@@ -11,10 +11,20 @@ Value call_registers(Vm *vm, Value callable, Value self, const Value *registers,
 Value call_listed(Vm *vm, Frame *frame);
 Value call_unpacked(Vm *vm, Value callable, Value positional, Value keywords);
 
+/* Whether it is a class whose metaclass has no __call__ of its own. */
+ALWAYS_INLINE bool is_called_as_class(Vm *vm, Value callable)
+{
+    return is_exact_type(callable) ||
+           (is_type(callable) && shape_of(callable)->type->slots.call == CORE_TYPE(vm, TYPE)->slots.call);
+}
+
 /* Calls a method of the instance's class if it is a Python function; false if it is not. */
 bool push_special_method(Vm *vm, Value self, Str *name, const Args *args, Continuation continuation);
 
 Value make_function(Vm *vm, Frame *frame);
+
+/* Adds the operand of a call's ** to its keywords, and gives those. */
+Value merge_keywords(Vm *vm, Value callable, Dict *keywords, Value mapping);
 
 /* "module.name()", for errors about a call's arguments. */
 Str *callable_description(Vm *vm, Value callable);
@@ -78,6 +88,11 @@ Value subscript(Vm *vm, Value container, Value key);                  /* or a fr
 bool store_subscript(Vm *vm, Value container, Value key, Value item); /* false for a frame */
 Value subscript_slice(Vm *vm, Value container, Value start, Value stop);
 
+/* ---- iteration.c ---- */
+
+Value iterate(Vm *vm, Iteration kind, Value iterable); /* or a frame */
+Value async_next_awaitable(Vm *vm, Value iterator);
+
 enum { NO_STAR = -1 };
 
 /* The values for `before` targets, then unless `after` is NO_STAR, a list for a starred one and `after` more. */
@@ -112,3 +127,4 @@ Value awaitable_for(Vm *vm, Value value, int origin);
 /* ---- helpers.c ---- */
 
 void run_helper(Vm *vm, Frame *frame);
+bool has_keys(Vm *vm, Value value);

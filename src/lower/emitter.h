@@ -22,8 +22,9 @@ typedef struct Emitter {
 
     Operand *stack;
     int depth;
-    int settled; /* slots known to be settled */
-    int *uses;   /* how many slots name each register */
+    int settled;           /* slots known to be settled */
+    int *uses;             /* how many slots name each register */
+    const Str **loaded_as; /* the global or method last loaded into each register: only a hint */
     int fixed_count, register_count;
     uint32_t live;  /* as in Site, for the stack as it is */
     uint32_t taken; /* and as it was before the step popped its operands */

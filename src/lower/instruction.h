@@ -84,7 +84,7 @@
     X(UNPACK_PAIR,        NoExtension)    /* a, c = b */                                                             \
     X(UNPACK,             NoExtension)    /* the c listed registers = b */                                           \
                                                                                                                      \
-    X(GET_ITER,           NoExtension)    /* a = iter(b); x if b is a call's result that only a loop will see */     \
+    X(GET_ITER,           NoExtension)    /* a = an iterator over b; x is an Iteration */                            \
     X(FOR_ITER,           Fork)           /* a = next(b) and go on, or exit; x if an UNPACK_PAIR of a follows */     \
       X(FOR_RANGE,        Fork)                                                                                      \
       X(FOR_LIST,         Fork)                                                                                      \
@@ -100,6 +100,9 @@
     X(CALL_2,             FourRegisters)  X(CALL_METHOD_2, FourRegisters)                                            \
     X(CALL_3,             FourRegisters)  X(CALL_METHOD_3, FourRegisters)                                            \
     X(CALL_4,             FourRegisters)  X(CALL_METHOD_4, FourRegisters)                                            \
+    /* CALL_1, CALL_2 and CALL_METHOD_1 where the callee has the name of that builtin, and so likely is it. */       \
+    X(CALL_LEN,           FourRegisters)  X(CALL_ISINSTANCE, FourRegisters)                                          \
+    X(CALL_TYPE,          FourRegisters)  X(CALL_APPEND,   FourRegisters)                                            \
     X(CALL_LISTED,        KeywordCache)   /* a = b(the c listed registers); if x, the first may be EMPTY */          \
     X(CALL_UNPACKED,      FourRegisters)  /* a = b(*c, **the first register if x) */                                 \
     X(RETURN,             NoExtension)    /* return b */                                                             \
@@ -110,6 +113,7 @@
     X(YIELD,              NoExtension)    /* a = yield b; x has YIELD_ flags; c is the delegate */                   \
     X(SEND,               Fork)           /* a = b.send(c), and go on if it yielded or exit if it returned */        \
     X(GET_AWAITABLE,      NoExtension)    /* a = what `await b` sends to; x is GET_AWAITABLE's argument */           \
+    X(GET_ASYNC_NEXT,     NoExtension)    /* a = what `async for` over b sends to for its next item */               \
                                                                                                                      \
     X(ARM,                NoExtension)    /* be ready to catch; if x, take up the exception being handled again */   \
     X(PAUSE_HANDLING,     NoExtension)    /* before a yield: put the exception being handled aside */                \
@@ -133,7 +137,6 @@
     X(build_set) X(build_dict) X(build_keyed_dict) X(build_slice) X(build_string) X(format) X(convert)               \
     X(list_extend) X(set_add) X(set_update) X(dict_add) X(dict_update) X(merge_keywords) X(unpack_starred)           \
     X(enter_context) X(enter_async_context) X(exit_context) X(match_exception) X(match_exception_group)              \
-    X(yield_from_iterator) X(async_iterator) X(async_next)                              \
     X(unfold_exceptions) X(match_exception_class) X(raise_site) X(stop_value) X(store_annotation)                    \
     X(awaited_async_iterator) X(dict_without_keys) X(new_namespace) X(python2_divide) X(python2_divide_in_place)     \
     X(python2_repr) X(python2_get_slice) X(python2_set_slice) X(python2_delete_slice) X(python2_print_item)          \
@@ -163,6 +166,13 @@ struct Instruction {
     uint8_t op, x;
     Register a, b, c;
 };
+
+typedef enum Iteration {
+    ITERATE_PLAINLY,
+    ITERATE_AND_OWN, /* a call's result that only a loop will see */
+    ITERATE_BY_DELEGATING,
+    ITERATE_ASYNCHRONOUSLY,
+} Iteration;
 
 enum { JUMP_WHEN_FALSE = 0x8, COMPARE_OP_MASK = 0x7 };
 enum { BINARY_IN_PLACE = 13 }; /* added to a BinaryOp in x */

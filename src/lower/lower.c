@@ -48,6 +48,7 @@ static void allocate_tables(Emitter *emitter)
 
     emitter->stack = heap_payload(vm, slots * sizeof(Operand));
     emitter->uses = heap_payload(vm, (emitter->fixed_count + 2 * slots + 1) * sizeof(int));
+    emitter->loaded_as = heap_payload(vm, (emitter->fixed_count + 2 * slots + 1) * sizeof(Str *));
     emitter->facts.of = heap_payload(vm, flow->variable_count + slots);
     emitter->position_of = heap_payload(vm, flow->steps.len * sizeof(uint32_t));
 }

@@ -148,7 +148,8 @@ static const char *const fields[OPCODE_COUNT] = {
     [OP_CALL_METHOD_4] = "abc0123", [OP_CALL_LISTED] = "abl", [OP_RETURN] = "b", [OP_RETURN_K] = "",
     [OP_MAKE_FUNCTION] = "al", [OP_MAKE_GENERATOR] = "a", [OP_YIELD] = "ab", [OP_GET_AWAITABLE] = "ab",
     [OP_ARM] = "", [OP_PAUSE_HANDLING] = "", [OP_BEGIN_HANDLING] = "ab", [OP_END_HANDLING] = "b",
-    [OP_END_ASYNC_FOR] = "b", [OP_END_THROW] = "ab", [OP_HELPER] = "hl",
+    [OP_CALL_LEN] = "ab0", [OP_CALL_TYPE] = "ab0", [OP_CALL_ISINSTANCE] = "ab01", [OP_CALL_APPEND] = "abc0",
+    [OP_GET_ASYNC_NEXT] = "ab", [OP_END_ASYNC_FOR] = "b", [OP_END_THROW] = "ab", [OP_HELPER] = "hl",
 };
 /* clang-format on */
 

@@ -46,7 +46,9 @@ static void copy_closure(Emitter *emitter, int count)
 static void emit_global(Emitter *emitter, Opcode op, Register result, Register value, int shift)
 {
     Str *name = step_name(emitter, shift);
+
     *EXTENSION(emit(emitter, op, 0, result, value, emitter->namespace), GlobalCache) = (GlobalCache){&cold_cell, name};
+    emitter->loaded_as[result] = name;
 }
 
 static void load_global(Emitter *emitter)
@@ -140,6 +142,7 @@ static void load_attribute(Emitter *emitter)
 
     Register method = stack_push_temporary(emitter);
     emit_attribute(emitter, OP_GET_METHOD, method, object, stack_push_temporary(emitter), 1);
+    emitter->loaded_as[method] = step_name(emitter, 1);
 }
 
 static void store_attribute(Emitter *emitter)
@@ -272,7 +275,6 @@ static void translate_by_table(Emitter *emitter)
         [BC_BEFORE_ASYNC_WITH] = USE(enter_async_context),
         [BC_BEFORE_WITH] = USE(enter_context),
         [BC_BUILD_CONST_KEY_MAP] = USE(build_keyed_dict),
-        [BC_BUILD_MAP] = USE(build_dict),
         [BC_BUILD_SET] = USE(build_set),
         [BC_BUILD_STRING] = USE(build_string),
         [BC_CALL_INTRINSIC_2] = USE(intrinsic_pair),
@@ -288,10 +290,7 @@ static void translate_by_table(Emitter *emitter)
         [BC_DICT_UPDATE] = USE(dict_update),
         [BC_FORMAT_SIMPLE] = USE(format),
         [BC_FORMAT_WITH_SPEC] = USE(format),
-        [BC_GET_AITER] = USE(async_iterator),
-        [BC_GET_ANEXT] = USE(async_next),
         [BC_GET_LEN] = USE(length),
-        [BC_GET_YIELD_FROM_ITER] = USE(yield_from_iterator),
         [BC_IMPORT_FROM] = USE(import_from),
         [BC_IMPORT_NAME] = USE(import_name),
         [BC_LIST_EXTEND] = USE(list_extend),
@@ -420,6 +419,10 @@ void translate_step(Emitter *emitter)
         if (!translate_closure(emitter, n))
             build_sequence(emitter, OP_BUILD_TUPLE, n);
         return;
+    case BC_BUILD_MAP:
+        if (!translate_forwarded_keywords(emitter))
+            translate_helper(emitter, HELPER_build_dict);
+        return;
     case BC_BUILD_LIST:
         return build_sequence(emitter, OP_BUILD_LIST, n);
     case BC_LIST_APPEND:
@@ -436,7 +439,15 @@ void translate_step(Emitter *emitter)
     case BC_POP_JUMP_IF_NOT_NONE:
         return translate_conditional_jump(emitter);
     case BC_GET_ITER:
-        return emit_unary(emitter, OP_GET_ITER, step_starts_owned_loop(emitter->flow, step));
+        return emit_unary(emitter, OP_GET_ITER,
+                          step_starts_owned_loop(emitter->flow, step) ? ITERATE_AND_OWN : ITERATE_PLAINLY);
+    case BC_GET_YIELD_FROM_ITER:
+        return emit_unary(emitter, OP_GET_ITER, ITERATE_BY_DELEGATING);
+    case BC_GET_AITER:
+        return emit_unary(emitter, OP_GET_ITER, ITERATE_ASYNCHRONOUSLY);
+    case BC_GET_ANEXT:
+        stack_push(emitter, *stack_at(emitter, 1));
+        return emit_unary(emitter, OP_GET_ASYNC_NEXT, 0);
     case BC_FOR_ITER:
         return translate_for(emitter);
 

@@ -27,6 +27,9 @@ void translate_make_function(Emitter *emitter);
 /* Takes `count` cells and the steps that make a closure of them, if that is what follows. */
 bool translate_closure(Emitter *emitter, int count);
 
+/* Takes the steps that copy the kwargs of f(*args, **kwargs), if that is what follows: the call needs no copy. */
+bool translate_forwarded_keywords(Emitter *emitter);
+
 void translate_helper(Emitter *emitter, Helper helper);
 
 /* Loads the top `count` slots and pops them. The registers are in scratch memory, deepest first, with `spare` after. */

@@ -47,6 +47,24 @@ void translate_callee_order(Emitter *emitter)
     }
 }
 
+/* Takes the hint that the callable's register has. */
+static Opcode call_form(Emitter *emitter, Register callable, int count, bool has_self)
+{
+    Vm *vm = emitter->vm;
+    const Str *name = emitter->loaded_as[callable];
+
+    emitter->loaded_as[callable] = NULL;
+    if (count == 1 && has_self && name == NAME("append"))
+        return OP_CALL_APPEND;
+    if (count == 1 && !has_self && name == NAME("len"))
+        return OP_CALL_LEN;
+    if (count == 1 && !has_self && name == NAME("type"))
+        return OP_CALL_TYPE;
+    if (count == 2 && !has_self && name == NAME("isinstance"))
+        return OP_CALL_ISINSTANCE;
+    return OP_CALL_0 + 2 * count + has_self;
+}
+
 void translate_call(Emitter *emitter)
 {
     int count = emitter->step->argument;
@@ -64,9 +82,24 @@ void translate_call(Emitter *emitter)
             emit_listed(emitter, OP_CALL_LISTED, has_self, result, callable, arguments, count + has_self);
         EXTENSION(call, KeywordCache)->keywords = keywords;
     } else {
-        Instruction *call = emit(emitter, OP_CALL_0 + 2 * count + has_self, count, result, callable, arguments[0]);
+        Instruction *call =
+            emit(emitter, call_form(emitter, callable, count, has_self), count, result, callable, arguments[0]);
         memcpy(EXTENSION(call, FourRegisters)->at, arguments + has_self, count * sizeof(Register));
     }
+}
+
+bool translate_forwarded_keywords(Emitter *emitter)
+{
+    const Step *load = peek_step(emitter, BC_LOAD_FAST);
+
+    if (emitter->step->argument != 0 || !load || emitter->facts.of[load->argument] & FACT_MAYBE_EMPTY ||
+        load[1].opcode != BC_DICT_MERGE || load[1].argument != 1 || load[1].is_target ||
+        load[2].opcode != BC_CALL_FUNCTION_EX || !(load[2].argument & 1) || load[2].is_target)
+        return false;
+    take_step(emitter);
+    take_step(emitter);
+    stack_push_register(emitter, load->argument);
+    return true;
 }
 
 void translate_unpacked_call(Emitter *emitter)

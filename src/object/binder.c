@@ -381,7 +381,13 @@ static NOINLINE Value native_bind_and_call(Vm *vm, Native *native, Value self, c
 
 Value native_call(Vm *vm, Native *native, Value self, const Args *args)
 {
-    if (args->count == native->parameter_count && !args->keywords && (native->direct_counts >> args->count & 1))
+    Arg arg[MAX_PARAMETERS];
+
+    if (args->keywords || args->count > MAX_PARAMETERS || !(native->direct_counts >> args->count & 1))
+        return native_bind_and_call(vm, native, self, args);
+    if (args->count == native->parameter_count)
         return native->method->function(vm, self, (const Arg *)args->values);
-    return native_bind_and_call(vm, native, self, args);
+    for (size_t i = 0; i < native->parameter_count; i++)
+        arg[i] = i < args->count ? (Arg){.value = args->values[i]} : native->defaults[i];
+    return native->method->function(vm, self, arg);
 }

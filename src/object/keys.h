@@ -32,6 +32,9 @@ ALWAYS_INLINE bool plainly_unequal(Value left, Value right)
     return is_exact_str(right) && is_exact_str(left) && (as_str(left)->flags & as_str(right)->flags & STR_INTERNED);
 }
 
+/* For values that are not identical: true if they are seen to be equal at a glance, which runs no Python code. */
+bool plainly_equal(Value left, Value right);
+
 ALWAYS_INLINE bool keys_equal(Vm *vm, Value left, Value right)
 {
     return left == right || (!both_small_ints(left, right) && keys_equal_slow(vm, left, right));

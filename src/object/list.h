@@ -30,6 +30,8 @@ ALWAYS_INLINE void list_append(Vm *vm, List *list, Value item)
     gc_store(vm, list, &list->items[list->len++], item);
 }
 
+NativeFunction list_method_append;
+
 void list_extend(Vm *vm, List *list, Value iterable);
 
 /* list[start:stop] = items. The bounds are in range, and the items are not the list's own. */

@@ -94,6 +94,28 @@ Hash tuple_hash(Vm *vm, Value self)
 
 enum { LONG_TEXT = 4096 }; /* comparing one is worth a safe point */
 
+static bool are_equal_texts(Value left, Value right)
+{
+    if (is_exact_str(left) && is_exact_str(right))
+        return as_str(left)->size < LONG_TEXT && str_equal(as_str(left), as_str(right));
+    return is_exact_bytes(left) && is_exact_bytes(right) && as_bytes(left)->size < LONG_TEXT &&
+           as_bytes(left)->size == as_bytes(right)->size &&
+           memcmp(as_bytes(left)->data, as_bytes(right)->data, as_bytes(left)->size) == 0;
+}
+
+bool plainly_equal(Value left, Value right)
+{
+    if (!is_exact_tuple(left) || !is_exact_tuple(right))
+        return are_equal_texts(left, right);
+
+    const Tuple *one = as_tuple(left), *other = as_tuple(right);
+    size_t index = 0;
+    while (index < one->len && one->len == other->len &&
+           (one->items[index] == other->items[index] || are_equal_texts(one->items[index], other->items[index])))
+        index++;
+    return index == one->len && index == other->len;
+}
+
 bool keys_equal_slow(Vm *vm, Value left, Value right)
 {
     if (is_exact_str(left) && is_exact_str(right) && as_str(left)->size < LONG_TEXT)

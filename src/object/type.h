@@ -164,6 +164,7 @@ struct Type {
     REF(Shape) dictionary_shape;    /* or NULL */
     REF(Field) subclasses;          /* weak: EMPTY where one has died */
     REF(struct Lookup) lookups;     /* type_lookup's cache, or NULL */
+    Function *plain_initializer;    /* the interpreter's cache, borrowed from a dict of the MRO; or NULL */
     uint32_t subclass_count, subclass_capacity;
     uint32_t lookup_count, lookup_mask;
     Type *next_in_family; /* scratch for walks over subclasses */

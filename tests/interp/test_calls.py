@@ -132,3 +132,65 @@ def test_closures_share_their_cells():
     step()
     step()
     assert (read(), counter()[1]()) == (2, 0)
+
+
+def test_names_of_builtins_that_have_instructions_may_mean_anything():
+    namespace = {"len": lambda x: "len", "type": lambda x: "type", "isinstance": lambda x, y: "isinstance"}
+    exec("def f(x): return len(x), type(x), isinstance(x, list), x.append(1)", namespace)
+
+    class Log(list):
+        def append(self, item):
+            return "append"
+
+    assert namespace["f"](Log()) == ("len", "type", "isinstance", "append")
+    for name in "len", "type", "isinstance":
+        del namespace[name]
+    items = [0]
+    assert namespace["f"](items) == (1, list, True, None) and items == [0, 1]
+
+
+def test_construction_follows_changes_to_the_class_and_its_metaclass():
+    class Meta(type):
+        pass
+
+    class Base(metaclass=Meta):
+        def __init__(self, x):
+            self.x = x
+
+    class Point(Base):
+        pass
+
+    def make():
+        return Point(1)
+
+    assert [make().x for _ in range(3)] == [1, 1, 1]
+    Base.__init__ = lambda self, x: setattr(self, "x", -x)
+    assert [make().x for _ in range(3)] == [-1, -1, -1]
+    Point.__abstractmethods__ = frozenset(["area"])
+    with raises(TypeError, "abstract"):
+        make()
+    Point.__abstractmethods__ = frozenset()
+    assert make().x == make().x == -1
+    Meta.__call__ = lambda cls, x: "called"
+    assert make() == "called"
+
+
+def test_forwarded_keywords_are_copied_and_may_be_any_mapping():
+    def callee(**keywords):
+        keywords["added"] = True
+        return keywords
+
+    def forward(keywords):
+        return callee(**keywords)
+
+    class Mapping:
+        def keys(self):
+            return ["a"]
+
+        def __getitem__(self, key):
+            return 1
+
+    given = {"a": 1}
+    assert forward(given) == forward(Mapping()) == {"a": 1, "added": True} and given == {"a": 1}
+    with raises(TypeError, "argument after ** must be a mapping, not int"):
+        forward(1)

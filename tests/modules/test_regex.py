@@ -73,3 +73,16 @@ def test_unsound_words_are_refused():
 def test_a_long_subject_needs_no_c_stack():
     program = "import re; print(re.match('(a|bc)*?d', 'abc' * 100_000 + 'd').span(1))"
     assert run_python("-c", program) == (0, "(299998, 300000)\n", "")
+
+
+def test_long_search_finds_what_matching_at_each_place_finds():
+    import random
+
+    chance = random.Random(7)
+    atoms = ["a", "b", "é", "[ab]", "[^a]", "a?", "b{2,3}", "(?:ab|c)", "(a|bc)+", "c*?", r"\b", "(?=a)", "[bc]{3}"]
+    for _ in range(300):
+        pattern = re.compile("|".join("".join(chance.choices(atoms, k=4)) for _ in range(chance.randint(1, 2))))
+        text = "".join(chance.choices("abcé ", k=60))
+        expected = next(filter(None, (pattern.match(text, at) for at in range(61))), None)
+        found = pattern.search(text)
+        assert (found and found.span()) == (expected and expected.span()), (pattern, text)

@@ -110,3 +110,14 @@ def test_complex_arithmetic():
     assert complex(2**53) != 2**53 + 1
     with raises(ZeroDivisionError):
         1j / 0
+
+
+def test_remainder_is_exact():
+    import math
+    import random
+
+    chance = random.Random(3)
+    for _ in range(2000):
+        right = chance.random() * 2.0 ** chance.randint(-1070, 900)
+        for left in right * chance.random() * 2.0 ** chance.randint(0, 60), right * chance.randint(1, 2**40):
+            assert not right or left % right == math.fmod(left, right)

@@ -35,8 +35,8 @@ HANDLER(GET_ITER)
     Value iterable = reg[pc->b];
 
     SAVE_PC();
-    if (!is_exact_list(iterable) && !is_exact_tuple(iterable))
-        PRODUCE(GET_ITER, get_iter(vm, iterable));
+    if ((!is_exact_list(iterable) && !is_exact_tuple(iterable)) || UNLIKELY(pc->x == ITERATE_ASYNCHRONOUSLY))
+        FINISH(GET_ITER, iterate(vm, pc->x, iterable));
 
     Kind kind = is_exact_list(iterable) ? KIND_LIST_ITERATOR : KIND_TUPLE_ITERATOR;
     SequenceIterator *iterator = heap_object(vm, kind, sizeof(SequenceIterator));
@@ -72,7 +72,7 @@ HANDLER(FOR_GENERATOR)
     Generator *generator = (Generator *)reg[pc->b];
     if (UNLIKELY(generator->state > GENERATOR_SUSPENDED || !frame_has_room(vm)))
         goto step_by_slot;
-    RESUME_GENERATOR(generator, NONE);
+    RESUME_GENERATOR(generator, NONE, CONTINUE_FORK);
 }
 
 HANDLER(FOR_PAIR)

@@ -1,5 +1,6 @@
 /* The built-in functions that ask something of one object. */
 #include "base/utf8.h"
+#include "interp/runtime_services.h"
 #include "modules/builtins/builtins.h"
 #include "object/bytes.h"
 
@@ -135,10 +136,9 @@ static Value builtin_id(Vm *vm, Value self, const Arg *arg)
     return int_from_uint64(vm, value_identity(vm, arg[0].value));
 }
 
-static Value builtin_isinstance(Vm *vm, Value self, const Arg *arg)
+Value builtin_isinstance(Vm *vm, Value self, const Arg *arg)
 {
-    return bool_value(to_value(type_of(vm, arg[0].value)) == arg[1].value ||
-                      is_instance(vm, arg[0].value, arg[1].value));
+    return bool_value(is_instance(vm, arg[0].value, arg[1].value));
 }
 
 static Value builtin_issubclass(Vm *vm, Value self, const Arg *arg)
@@ -146,17 +146,9 @@ static Value builtin_issubclass(Vm *vm, Value self, const Arg *arg)
     return bool_value(is_subclass(vm, arg[0].value, arg[1].value));
 }
 
-static Value builtin_len(Vm *vm, Value self, const Arg *arg)
+Value builtin_len(Vm *vm, Value self, const Arg *arg)
 {
-    Value value = arg[0].value;
-
-    if (is_exact_list(value))
-        return small_int((int64_t)as_list(value)->len);
-    if (is_exact_str(value))
-        return small_int((int64_t)as_str(value)->length);
-    if (is_exact_tuple(value))
-        return small_int((int64_t)as_tuple(value)->len);
-    return int_from_uint64(vm, value_len(vm, value));
+    return int_from_uint64(vm, value_len(vm, arg[0].value));
 }
 
 static Value builtin_repr(Vm *vm, Value self, const Arg *arg)

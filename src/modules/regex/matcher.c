@@ -7,6 +7,8 @@
 
 #define RESTORE UINT32_MAX /* as TrailEntry.step: register `extra` held `position` */
 
+enum { LONG_SEARCH = 32 };
+
 /* ---- Characters ---- */
 
 ALWAYS_INLINE bool may_go_on(const RegexStep *step, const char *at, const char *end)
@@ -350,6 +352,19 @@ static const char *attempt(Vm *vm, Matcher *matcher, const char *at)
 
 /* ---- Searching ---- */
 
+/* Shift-and: bit n of the state says that the last n + 1 bytes could open a match. */
+static const char *find_opening(const Opening *opening, const char *at, const char *end)
+{
+    unsigned state = 0, whole = 1U << (opening->length - 1);
+
+    while (at < end) {
+        state = (2 * state + 1) & opening->places[(uint8_t)*at++];
+        if (state & whole)
+            return at - opening->length;
+    }
+    return NULL;
+}
+
 /* The first place from `at` where a match may start, or NULL. */
 ALWAYS_INLINE const char *next_candidate(const Matcher *matcher, const RegexStep *first, const char *at)
 {
@@ -359,6 +374,8 @@ ALWAYS_INLINE const char *next_candidate(const Matcher *matcher, const RegexStep
         return search_forward(at, (size_t)(end - at), matcher->program->text + first->operand, first->most);
     if (first->kind == STEP_ANCHOR && (first->operand == ANCHOR_BEGINNING || first->operand == ANCHOR_BEGINNING_STRING))
         return at == matcher->subject.data ? at : NULL;
+    if (matcher->program->opening.length > 1)
+        return find_opening(&matcher->program->opening, at, end);
     while (at < end && !may_go_on(first, at, end))
         at++;
     return at < end || first->ahead.end ? at : NULL;
@@ -381,6 +398,8 @@ static bool search(Vm *vm, Matcher *matcher)
     const RegexStep *steps = matcher->program->steps, *first = &steps[matcher->program->entry];
     const char *at = matcher->start;
 
+    if (UNLIKELY(!matcher->program->opening.is_known) && matcher->end - at >= LONG_SEARCH)
+        regex_find_opening(vm, (RegexProgram *)matcher->program);
     while (first->kind == STEP_MARK)
         first = &steps[first->next];
     while ((at = next_candidate(matcher, first, at))) {

@@ -11,7 +11,7 @@ static Lookahead only_byte(uint8_t byte, bool or_end)
     return ahead;
 }
 
-static Lookahead class_lookahead(const CharacterClass *class)
+Lookahead class_lookahead(const CharacterClass *class)
 {
     Lookahead ahead = {0};
 
@@ -46,12 +46,11 @@ static Lookahead lookahead_of(const RegexStep *steps, const RegexStep *step, con
     case STEP_TEXT:
         return only_byte((uint8_t)text[step->operand], false);
     case STEP_ONE:
-        return class_lookahead(&classes[step->operand]);
+        return classes[step->operand].ahead;
     case STEP_GREEDY_RUN:
     case STEP_LAZY_RUN:
     case STEP_POSSESSIVE_RUN:
-        return either(class_lookahead(&classes[step->operand]),
-                      step->least ? &(Lookahead){0} : &steps[step->next].ahead);
+        return either(classes[step->operand].ahead, step->least ? &(Lookahead){0} : &steps[step->next].ahead);
     case STEP_ANCHOR:
         if (step->operand == ANCHOR_END || step->operand == ANCHOR_END_LINE || step->operand == ANCHOR_END_STRING)
             return only_byte('\n', true);
@@ -97,7 +96,7 @@ uint32_t regex_optimize(RegexStep *steps, size_t count, const CharacterClass *cl
     for (RegexStep *run = steps; run < steps + count; run++) {
         if (run->kind != STEP_GREEDY_RUN && run->kind != STEP_LAZY_RUN)
             continue;
-        if (run->least == run->most || !share_a_byte(class_lookahead(&classes[run->operand]), &steps[run->next].ahead))
+        if (run->least == run->most || !share_a_byte(classes[run->operand].ahead, &steps[run->next].ahead))
             run->kind = STEP_POSSESSIVE_RUN;
     }
     return past_jumps(steps, 0);

@@ -51,11 +51,21 @@ enum { STOP_NEVER = 256, STOP_VARIOUSLY };
 typedef struct CharacterClass {
     uint8_t verdicts[256]; /* by a character's first byte */
     uint32_t test;         /* where in the words to ask */
+    Lookahead ahead;       /* the bytes whose verdict is not no */
     int stop;              /* the one ASCII character that is not in the class, or a STOP_ value */
 } CharacterClass;
 
 /* What a pattern may be matched against. One that re.Scanner made has no source, and takes either. */
 typedef enum Alphabet { ALPHABET_STR, ALPHABET_BYTES, ALPHABET_EITHER } Alphabet;
+
+enum { LONGEST_OPENING = 8 };
+
+/* What the first bytes of any match look like. */
+typedef struct Opening {
+    bool is_known;
+    uint8_t length;      /* every match has at least this many */
+    uint8_t places[256]; /* bit n: the byte can be a match's nth */
+} Opening;
 
 /* The pointers are to payloads. */
 typedef struct RegexProgram {
@@ -64,10 +74,11 @@ typedef struct RegexProgram {
     const char *text;
     const uint32_t *words;
     size_t word_count;
-    uint32_t entry;
+    uint32_t step_count, entry;
     uint32_t group_count;
     uint32_t register_count; /* first a start and an end for the whole match and for each group */
     Alphabet alphabet;
+    Opening opening; /* worked out at the first long search */
 } RegexProgram;
 
 /* Fills in the rest from words, word_count, group_count and alphabet. RuntimeError if the words are not sound. */
@@ -75,6 +86,9 @@ void regex_translate(Vm *vm, RegexProgram *program);
 
 /* Shortens the links and works out each step's lookahead. Gives the first step. */
 uint32_t regex_optimize(RegexStep *steps, size_t count, const CharacterClass *classes, const char *text);
+Lookahead class_lookahead(const CharacterClass *class);
+
+void regex_find_opening(Vm *vm, RegexProgram *program);
 
 typedef enum MatchMode { MODE_MATCH, MODE_FULL_MATCH, MODE_SEARCH } MatchMode;
 

@@ -349,6 +349,9 @@ void regex_translate(Vm *vm, RegexProgram *program)
     expect_word(&translation, WORD_SUCCESS, program->word_count);
     add_step(&translation, (RegexStep){STEP_MATCH});
 
+    for (size_t i = 0; i < translation.classes.len; i++)
+        translation.classes.items[i].ahead = class_lookahead(&translation.classes.items[i]);
+    program->step_count = (uint32_t)translation.steps.len;
     program->classes = keep(vm, translation.classes.items, translation.classes.len * sizeof(CharacterClass));
     program->text = keep(vm, translation.text.data, translation.text.size);
     program->entry = regex_optimize(translation.steps.items, translation.steps.len, program->classes, program->text);

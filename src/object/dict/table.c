@@ -104,7 +104,7 @@ static NOINLINE DictEntry *find_by_comparing(Vm *vm, Dict *dict, Value key, Hash
     return NULL;
 }
 
-/* Settles the lookups in which the first likely entry is the key itself, or there is none. */
+/* Settles the lookups in which the first likely entry is the key, or plainly equals it, or there is none. */
 ALWAYS_INLINE DictEntry *find(Vm *vm, Dict *dict, Value key, Hash hash)
 {
     DictTable *table = dict->table;
@@ -127,7 +127,9 @@ ALWAYS_INLINE DictEntry *find(Vm *vm, Dict *dict, Value key, Hash hash)
             return NULL;
         number = (uint32_t)__builtin_ctzll(matches) / 8;
     }
-    return LIKELY(table->entries[number].key == key) ? &table->entries[number] : find_by_comparing(vm, dict, key, hash);
+
+    DictEntry *entry = &table->entries[number];
+    return LIKELY(entry->key == key) || plainly_equal(entry->key, key) ? entry : find_by_comparing(vm, dict, key, hash);
 }
 
 DictEntry *dict_find(Vm *vm, Dict *dict, Value key, Hash hash)

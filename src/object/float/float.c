@@ -22,10 +22,20 @@ Hash float_hash(Vm *vm, Value number)
 
 /* ---- Arithmetic ---- */
 
+/* fmod, which works a bit at a time. With a modest quotient, a fused multiply-add gives the same exact result. */
+static double truncated_remainder(double left, double right)
+{
+    if (!(left > 0 && right > 0 && right < INFINITY && left / right < 0x1p52))
+        return fmod(left, right);
+
+    double quotient = (double)(int64_t)(left / right), rest = fma(-quotient, right, left);
+    return rest < 0 ? fma(1 - quotient, right, left) : rest;
+}
+
 /* The remainder takes the sign of the divisor, which is not zero. */
 static double floored_divmod(double left, double right, double *remainder)
 {
-    double rest = fmod(left, right), quotient = (left - rest) / right;
+    double rest = truncated_remainder(left, right), quotient = (left - rest) / right;
 
     if (rest != 0 && (rest < 0) != (right < 0)) {
         rest += right;

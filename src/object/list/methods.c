@@ -144,7 +144,7 @@ static Value list_in_place_repeat(Vm *vm, Value self, ptrdiff_t count)
     return self;
 }
 
-static Value list_method_append(Vm *vm, Value self, const Arg *arg)
+Value list_method_append(Vm *vm, Value self, const Arg *arg)
 {
     list_append(vm, as_list(self), arg[0].value);
     return NONE;

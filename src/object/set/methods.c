@@ -19,20 +19,27 @@ typedef struct KeyWalk {
     Hash hash;
 } KeyWalk;
 
-static KeyWalk walk_start(Vm *vm, Value iterable)
+ALWAYS_INLINE KeyWalk walk_start(Vm *vm, Value iterable)
 {
     return (KeyWalk){.source = is_any_set(iterable) ? iterable : get_iter(vm, iterable),
                      .is_set = is_any_set(iterable)};
 }
 
-static bool walk_next(Vm *vm, KeyWalk *walk)
+ALWAYS_INLINE bool walk_next(Vm *vm, KeyWalk *walk)
 {
+    const Set *set = (const Set *)walk->source;
+
     vm_poll_signals(vm);
-    if (walk->is_set)
-        walk->key = next_hashed_key(walk->source, &walk->position, &walk->hash);
-    else if ((walk->key = iter_next(vm, walk->source)))
-        walk->hash = key_hash(vm, walk->key);
-    return walk->key;
+    if (!walk->is_set) {
+        if ((walk->key = iter_next(vm, walk->source)))
+            walk->hash = key_hash(vm, walk->key);
+        return walk->key;
+    }
+    if (!set_seek(set, &walk->position))
+        return false;
+    walk->key = set->keys[walk->position];
+    walk->hash = set_hashes(set)[walk->position++];
+    return true;
 }
 
 /* ---- Algebra ---- */
@@ -316,8 +323,7 @@ static Value set_pop(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_KeyError, "pop from an empty set");
     while (!(key = set_next(set, &position)))
         position = 0;
-    gc_init(set->keys[position - 1], SET_DELETED);
-    set->len--;
+    set_vacate(set, position - 1);
     set->finger = position;
     return key;
 }

@@ -71,35 +71,45 @@ bool set_contains(Vm *vm, Set *set, Value key)
     return search(vm, set, key, key_hash(vm, key), &vacant);
 }
 
+/* The caller sees to the key and its barrier. */
+ALWAYS_INLINE void occupy(const Set *set, size_t slot, Hash hash)
+{
+    set_hashes(set)[slot] = hash;
+    set_occupied(set)[slot / 64] |= 1ULL << slot % 64;
+}
+
 /* Into a table that has none of these keys and no deleted slots. The caller sees to the barrier. */
-static void place_all(const Set *set, Field *keys, const Hash *hashes, size_t slots)
+static void place_all(const Set *set, const Set *source)
 {
     size_t mask = set->mask;
 
-    for (size_t index = 0; index < slots; index++) {
-        if (!keys[index] || keys[index] == SET_DELETED)
-            continue;
+    for (size_t slot = 0; set_seek(source, &slot); slot++) {
+        Hash hash = set_hashes(source)[slot];
+        Probe probe = probe_start(hash, mask);
 
-        Probe probe = probe_start(hashes[index], mask);
         while (set->keys[probe.slot])
             probe_advance(&probe, mask);
-        gc_init(set->keys[probe.slot], keys[index]);
-        set_hashes(set)[probe.slot] = hashes[index];
+        gc_init(set->keys[probe.slot], source->keys[slot]);
+        occupy(set, probe.slot, hash);
     }
+}
+
+static size_t table_size(size_t slots)
+{
+    return slots * (sizeof(Value) + sizeof(Hash)) + (slots + 63) / 64 * sizeof(uint64_t);
 }
 
 /* Moves to the smallest table that has more than `wanted` slots. */
 static void resize(Vm *vm, Set *set, size_t wanted)
 {
     size_t slots = wanted < SMALLEST_TABLE ? SMALLEST_TABLE : (size_t)2 << (63 - __builtin_clzll(wanted));
-    Field *keys = heap_payload(vm, slots * (sizeof(Value) + sizeof(Hash)));
+    Field *keys = heap_payload(vm, table_size(slots));
     Set old = *set;
 
     gc_set(vm, set, keys, keys);
     set->mask = slots - 1;
     set->filled = set->len;
-    if (old.keys)
-        place_all(set, old.keys, set_hashes(&old), old.mask + 1);
+    place_all(set, &old);
     gc_touch(vm, set);
 }
 
@@ -126,7 +136,7 @@ void set_add_hashed(Vm *vm, Set *set, Value key, Hash hash)
     }
 
     bool was_unused = !*vacant;
-    set_hashes(set)[vacant - set->keys] = hash;
+    occupy(set, (size_t)(vacant - set->keys), hash);
     gc_store(vm, set, vacant, key);
     set->len++;
     set->filled += was_unused;
@@ -139,14 +149,20 @@ void set_add(Vm *vm, Set *set, Value key)
     set_add_hashed(vm, set, key, key_hash(vm, key));
 }
 
+void set_vacate(Set *set, size_t slot)
+{
+    gc_init(set->keys[slot], SET_DELETED);
+    set_occupied(set)[slot / 64] &= ~(1ULL << slot % 64);
+    set->len--;
+}
+
 bool set_discard_hashed(Vm *vm, Set *set, Value key, Hash hash)
 {
     Field *slot = set_find(vm, set, key, hash);
 
     if (!slot)
         return false;
-    gc_init(*slot, SET_DELETED);
-    set->len--;
+    set_vacate(set, (size_t)(slot - set->keys));
     return true;
 }
 
@@ -183,14 +199,7 @@ size_t set_len(const Set *set)
 
 Value set_next(const Set *set, size_t *position)
 {
-    for (size_t slot = *position; set->keys && slot <= set->mask; slot++) {
-        Value key = set->keys[slot];
-        if (key && key != SET_DELETED) {
-            *position = slot + 1;
-            return key;
-        }
-    }
-    return EMPTY;
+    return set_seek(set, position) ? set->keys[(*position)++] : EMPTY;
 }
 
 bool knows_key_hashes(Value value)
@@ -217,9 +226,9 @@ static void fill_unused(Vm *vm, Set *set, const Set *source)
     if (!set->keys)
         resize(vm, set, 0);
     if (set->mask == source->mask && source->filled == source->len)
-        memcpy((Value *)set->keys, source->keys, (set->mask + 1) * (sizeof(Value) + sizeof(Hash)));
+        memcpy((Value *)set->keys, source->keys, table_size(set->mask + 1));
     else
-        place_all(set, source->keys, set_hashes(source), source->mask + 1);
+        place_all(set, source);
     set->len = set->filled = source->len;
     gc_touch(vm, set);
 }

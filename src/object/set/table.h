@@ -1,4 +1,4 @@
-/* A set's table: one payload of mask + 1 keys, then as many hashes.
+/* A set's table: one payload of mask + 1 keys, as many hashes, and a bit for each slot that holds a key.
  *
  * Programs come to depend on the order in which a set of ints iterates, so the sequence of probes, the load at which
  * the table grows and the size that it grows to are those that give CPython's order. */
@@ -26,6 +26,25 @@ ALWAYS_INLINE Hash *set_hashes(const Set *set)
     return (Hash *)(set->keys + set->mask + 1);
 }
 
+/* A walk by these bits has no branch to mispredict at each empty slot. */
+ALWAYS_INLINE uint64_t *set_occupied(const Set *set)
+{
+    return (uint64_t *)(set_hashes(set) + set->mask + 1);
+}
+
+/* Moves *slot to the first from there that holds a key. False if there is none. */
+ALWAYS_INLINE bool set_seek(const Set *set, size_t *slot)
+{
+    for (size_t at = *slot; set->keys && at <= set->mask; at = (at | 63) + 1) {
+        uint64_t bits = set_occupied(set)[at / 64] >> at % 64;
+        if (bits) {
+            *slot = at + (size_t)__builtin_ctzll(bits);
+            return true;
+        }
+    }
+    return false;
+}
+
 ALWAYS_INLINE Set *as_set(Value value)
 {
     assert(is_any_set(value));
@@ -37,6 +56,7 @@ Field *set_find(Vm *vm, Set *set, Value key, Hash hash);
 
 void set_add_hashed(Vm *vm, Set *set, Value key, Hash hash);
 bool set_discard_hashed(Vm *vm, Set *set, Value key, Hash hash);
+void set_vacate(Set *set, size_t slot);
 void set_clear(Set *set);
 
 /* Drops the deleted slots if they have become many. */

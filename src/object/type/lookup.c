@@ -94,6 +94,7 @@ void type_modified(Vm *vm, Type *type)
 {
     for (Type *member = type_link_family(type); member; member = member->next_in_family) {
         gc_init(member->lookups, NULL);
+        member->plain_initializer = NULL;
         for (Shape *shape = member->shapes; shape; shape = shape->sibling)
             shape->stamp = 0;
     }
