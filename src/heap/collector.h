@@ -76,7 +76,6 @@ typedef struct Collector {
     Pointers finalizable, releasable;
     Pointers doomed;    /* always has room for all that are finalizable */
     Pointers queue;     /* always has room for all that are finalizable or weak; `old` entries have run */
-    size_t finalizing;  /* how many calls are running the queue */
     const Doubt *doubt; /* see gc_finalize_doubtful */
 
     size_t stress_interval, stress_countdown; /* in allocations; 0 unless KRAIT_GC asks */

@@ -132,9 +132,9 @@ bool finalizers_run_queue(Vm *vm)
 {
     Collector *collector = vm->heap.collector;
     Pointers *queue = &collector->queue;
-    bool ran = queue->old < queue->len;
+    bool ran = queue->old < queue->len, was_in_finalizer = vm->run.in_finalizer;
 
-    collector->finalizing++;
+    vm->run.in_finalizer = true;
     while (queue->old < queue->len && !vm_is_stopped(vm)) {
         void *entry = queue->items[queue->old++];
         Object *object = untagged(entry);
@@ -145,16 +145,17 @@ bool finalizers_run_queue(Vm *vm)
             object_run_finalizer(vm, object);
         }
     }
-    collector->finalizing--;
+    vm->run.in_finalizer = was_in_finalizer;
     if (queue->old == queue->len)
         queue->len = queue->old = 0;
     return ran;
 }
 
-/* A finalizer has safe points of its own, and the next one must not start inside it. */
+/* A finalizer has safe points of its own, and the next one must not start inside it. Other threads do take their
+ * share of the queue, or they could fill it faster than one thread empties it. */
 void gc_run_finalizers(Vm *vm)
 {
-    if (!vm->heap.collector->finalizing)
+    if (!vm->run.in_finalizer)
         finalizers_run_queue(vm);
 }
 

@@ -13,7 +13,7 @@ typedef struct Execution {
     Value *stack_limit;
     Value *stack_base, *stack_end; /* the limit is the end, except while tracing (interp/tracing.h) */
     Value *stack_ceiling;          /* the end rises to here in steps, each counted against the memory limit */
-    bool in_tracer;
+    bool in_tracer, in_finalizer;
     ptrdiff_t depth_left; /* the recursion limit less the number of frames */
     Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
     Value raised;         /* the exception that is unwinding the C stack, or EMPTY */

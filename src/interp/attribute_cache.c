@@ -5,6 +5,7 @@
  * rules, so a site that sees many shapes pays for a probe, not for a search. */
 #include "interp/slow_paths.h"
 
+#include "object/bytes.h"
 #include "object/lazy_import.h"
 #include "object/module.h"
 #include "object/shape.h"
@@ -30,7 +31,7 @@ typedef struct Rule {
 enum { RULE_TABLE_SIZE = 1024, KEY_READ = 0, KEY_WRITE = 1 };
 
 typedef struct RuleTable {
-    Rule *rules; /* a payload, so it keeps nothing alive */
+    Rule *rules; /* inside a bytes object, which no collection scans, so it keeps nothing alive */
 } RuleTable;
 
 VM_STATE(RuleTable, rule_table)
@@ -46,7 +47,7 @@ ALWAYS_INLINE Rule *rule_place(Vm *vm, uint32_t stamp, uint64_t key)
     RuleTable *table = rule_table(vm);
 
     if (UNLIKELY(!table->rules))
-        table->rules = heap_payload(vm, RULE_TABLE_SIZE * sizeof(Rule));
+        table->rules = (Rule *)bytes_new(vm, NULL, RULE_TABLE_SIZE * sizeof(Rule))->data;
     return &table->rules[((key >> 8) + key + (uint64_t)stamp * 37) % RULE_TABLE_SIZE];
 }
 

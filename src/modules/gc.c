@@ -13,17 +13,20 @@ enum { GENERATIONS = 3, DEBUG_STATS = 1, DEBUG_COLLECTABLE = 2, DEBUG_UNCOLLECTA
 typedef struct GcState {
     bool disabled, collecting;
     int debug, thresholds[GENERATIONS];
+    size_t requests[GENERATIONS]; /* calls of collect(), */
+    size_t requested_collections; /* each of which makes one or more full ones */
     List *callbacks;
 } GcState;
 
 VM_STATE(GcState, gc_state)
 
-static void check_generation(Vm *vm, Value generation)
+static int read_generation(Vm *vm, Value generation)
 {
     int number = to_c_int(vm, generation);
 
     if (number < 0 || number >= GENERATIONS)
         raise_error(vm, EXC_ValueError, "invalid generation");
+    return number;
 }
 
 /* Out of line, so that its references are not in the frame that the collection scans. */
@@ -51,19 +54,21 @@ static Value collect(Vm *vm, Value module, const Arg *arg)
 {
     GcState *state = gc_state(vm);
     Value generation = arg[0].value;
+    int number = read_generation(vm, generation);
     Cleanup cleanup;
 
-    check_generation(vm, generation);
     if (state->collecting)
         return small_int(0);
     state->collecting = true;
     cleanup_push(vm, &cleanup, stop_collecting);
     run_callbacks(vm, "start", generation, 0);
 
-    size_t before = heap_statistics(vm).objects_freed;
+    HeapStatistics before = heap_statistics(vm);
     gc_collect_above(vm, activation_calling(vm, collect));
 
-    size_t collected = heap_statistics(vm).objects_freed - before;
+    size_t collected = heap_statistics(vm).objects_freed - before.objects_freed;
+    state->requests[number]++;
+    state->requested_collections += heap_statistics(vm).full_collections - before.full_collections;
     run_callbacks(vm, "stop", generation, collected);
     cleanup_run(vm, &cleanup);
     return small_int((int64_t)collected);
@@ -129,11 +134,13 @@ static Value generation_statistics(Vm *vm, size_t collections, size_t collected)
 
 static Value get_stats(Vm *vm, Value module, const Arg *arg)
 {
+    const GcState *state = gc_state(vm);
     HeapStatistics totals = heap_statistics(vm);
     Value generations[] = {
-        generation_statistics(vm, totals.minor_collections, 0),
-        generation_statistics(vm, 0, 0),
-        generation_statistics(vm, totals.full_collections, totals.objects_freed),
+        generation_statistics(vm, state->requests[0] + totals.minor_collections, 0),
+        generation_statistics(vm, state->requests[1], 0),
+        generation_statistics(vm, state->requests[2] + totals.full_collections - state->requested_collections,
+                              totals.objects_freed),
     };
 
     return to_value(list_from_array(vm, generations, GENERATIONS));
@@ -174,6 +181,8 @@ static bool is_container(Value value)
 {
     if (!is_object(value))
         return false;
+    if (is_type(value))
+        return as_type(value)->flags & TYPE_IS_CLASS;
     if (shape_of(value)->type->flags & TYPE_IS_CLASS)
         return true;
     return !is_int(value) && !is_float(value) && !is_complex(value) && !is_str(value) && !has_kind(value, KIND_BYTES) &&
@@ -252,9 +261,23 @@ static void walk_heap(Search *search)
 
 static void walk_referents(Search *search)
 {
-    for (size_t index = 0; index < search->subjects->count; index++)
-        if (is_container(search->subjects->values[index]))
-            each_referent(search, as_object(search->subjects->values[index]), add_referent);
+    each_referent(search, as_object(search->subjects->values[0]), add_referent);
+}
+
+/* The collector knows nothing of small numbers and None, but the plain containers can list theirs. */
+static void add_referents_of(Vm *vm, List *found, Value subject)
+{
+    Value key, value;
+
+    if (is_exact_list(subject) || is_exact_tuple(subject) || has_exact_kind(subject, KIND_SET) ||
+        has_exact_kind(subject, KIND_FROZENSET)) {
+        list_extend(vm, found, subject);
+    } else if (is_exact_dict(subject)) {
+        for (size_t position = 0; dict_next(as_dict(subject), &position, &key, &value);)
+            list_extend(vm, found, TUPLE(vm, key, value));
+    } else if (is_container(subject)) {
+        list_extend(vm, found, run_search(vm, walk_referents, ARGS(subject)));
+    }
 }
 
 /* Finding the objects takes a full collection, after which all of them are old. */
@@ -279,8 +302,12 @@ static Value get_referrers(Vm *vm, Value module, const Arg *arg)
 
 static Value get_referents(Vm *vm, Value module, const Arg *arg)
 {
+    List *found = list_new(vm, 0);
+
     audit(vm, "gc.get_referents", ARGS(to_value(tuple_from_array(vm, arg[0].rest->values, arg[0].rest->count))));
-    return run_search(vm, walk_referents, arg[0].rest);
+    for (size_t index = 0; index < arg[0].rest->count; index++)
+        add_referents_of(vm, found, arg[0].rest->values[index]);
+    return to_value(found);
 }
 
 static Value is_tracked(Vm *vm, Value module, const Arg *arg)
@@ -319,9 +346,10 @@ static const Method functions[] = {
     {"get_debug()", get_debug, "The flags last given to set_debug."},
     {"get_freeze_count()", get_freeze_count, "Zero: there is no permanent generation."},
     {"get_objects(generation = None)", get_objects, "A list of the live containers."},
-    {"get_referents(*objs)", get_referents, "The heap objects that these refer to directly."},
+    {"get_referents(*objs)", get_referents, "The objects that these refer to directly."},
     {"get_referrers(*objs)", get_referrers, "The containers that refer directly to any of these."},
-    {"get_stats()", get_stats, "Figures for minor collections (first) and full ones (last)."},
+    {"get_stats()", get_stats,
+     "Figures by generation: minor collections count as the first, full ones as the last, collect(n) as n."},
     {"get_threshold()", get_threshold, "The numbers last given to set_threshold."},
     {"is_finalized(obj, /)", is_finalized, "Whether the object's __del__ has been called."},
     {"is_tracked(obj, /)", is_tracked, "Whether the object can refer to others."},

@@ -158,14 +158,20 @@ static void adapt_for_parser(Description *token)
 
 static NORETURN void raise_fault(const Tokenizer *tokenizer)
 {
+    Vm *vm = tokenizer->vm;
     TokenError error = tokenizer->error;
 
     if (error.at_end && !error.is_lexical) {
-        error.message = str_from_text(tokenizer->vm, "unexpected EOF in multi-line statement");
+        error.message = str_from_text(vm, "unexpected EOF in multi-line statement");
         error.span = (SourceSpan){tokenizer->line, COLUMN_UNKNOWN, tokenizer->line, COLUMN_UNKNOWN};
     }
-    error.is_lexical = true; /* so that the line comes without its break */
-    tokenizer_raise(tokenizer, &error);
+
+    Value exception = syntax_error_new(vm, error.kind, &tokenizer->source, error.span, error.message, false);
+    if (!error.is_lexical) {
+        set_attr(vm, exception, NAME("end_lineno"), NONE);
+        set_attr(vm, exception, NAME("end_offset"), NONE);
+    }
+    raise_value(vm, exception);
 }
 
 static Value iterator_next(Vm *vm, Value self)

@@ -42,7 +42,7 @@ static Value warnings_warn_explicit(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "module_globals must be a dict, not '%T'", globals);
 
     /* Lets the warning show its line even if only the module's loader can supply the source. */
-    if (globals)
+    if (globals && CALL(vm, import_attribute(vm, "importlib._bootstrap_external", "_bless_my_loader"), globals) != NONE)
         CALL(vm, import_attribute(vm, "linecache", "lazycache"), arg[2].value, globals);
     warning_issue(vm, (Warning){arg[0].value, arg[1].value, arg[2].str, (int)arg[3].index, arg[4].value, arg[5].value,
                                 optional(arg[7].value)});

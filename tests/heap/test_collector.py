@@ -111,3 +111,27 @@ def test_callbacks_see_the_start_and_the_end():
     finally:
         gc.callbacks.pop()
     assert phases == ["start", "stop"]
+
+
+def test_an_attribute_cache_keeps_no_class_or_method_alive():
+    import weakref
+
+    class Point:
+        def __init__(self):
+            self.x = 1
+
+        def method(self):
+            pass
+
+    references = weakref.ref(Point.method), weakref.ref(Point)
+    Point().method()
+    del Point.method
+    gc.collect()
+    assert references[0]() is None
+    del Point
+    gc.collect()
+    assert references[1]() is None
+
+
+def test_referents_include_small_numbers():
+    assert sorted(gc.get_referents([1, 3], (2,), {4: 5.5}, 6, "text")) == [1, 2, 3, 4, 5.5]
