@@ -101,7 +101,11 @@ add_custom_command(OUTPUT sources.pack
 embed(krait_lib_sources library_sources ${PROJECT_BINARY_DIR}/sources.pack)
 add_library(krait_no_lib_bytecode OBJECT tools/no_bytecode.c)
 
-if(KRAIT_PRECOMPILE)
+if(TARGET krait_training) # That build has compiled the Lib already.
+    embed(krait_lib_bytecode library_bytecode ${training_folder}/bytecode.pack)
+    krait_use_profile(krait_lib_bytecode)
+    set(packed_lib krait_lib_sources krait_lib_bytecode)
+elseif(KRAIT_PRECOMPILE)
     add_executable(krait_pack_bytecode tools/pack_bytecode.c)
     target_link_libraries(krait_pack_bytecode krait_core krait_lib_sources krait_no_lib_bytecode)
     add_custom_command(OUTPUT bytecode.pack

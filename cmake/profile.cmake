@@ -25,9 +25,11 @@ elseif(KRAIT_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_C_
         CMAKE_ARGS --log-level=WARNING --no-warn-unused-cli -DKRAIT_COUNTS_INTO=${training_folder}/counts
             -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
             -DCMAKE_C_FLAGS=${CMAKE_C_FLAGS} -DPYTHON_LIB=${PYTHON_LIB} -DPYTHON2_LIB=${PYTHON2_LIB}
+            -DKRAIT_PYTHON2=${KRAIT_PYTHON2}
         BUILD_COMMAND ${CMAKE_COMMAND} -E env MAKEFLAGS=--no-print-directory
             ${CMAKE_COMMAND} --build . --parallel ${cores} --target krait_train
         BUILD_ALWAYS ON
+        BUILD_BYPRODUCTS ${training_folder}/bytecode.pack
         INSTALL_COMMAND "")
 
     # What the training never ran is optimised as if there were no profile, rather than for size.

@@ -67,12 +67,17 @@ def remove_tree(path):
     posix.rmdir(path)
 
 
-def child_environment(additions):
-    """This process's variables and some more. The collector's stress mode and Python's settings are not passed on."""
+def become_python(arguments, additions):
+    """Replace this process, with some more variables. The collector's stress mode and Python's settings are not passed
+    on, nor a SIGINT that a shell has had its background job ignore."""
+    import _signal
     import posix
 
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+
     variables = {name: value for name, value in posix.environ.items() if not name.startswith((b"KRAIT_GC", b"PYTHON"))}
-    return variables | {name.encode(): value.encode() for name, value in additions.items()}
+    variables |= {name.encode(): value.encode() for name, value in additions.items()}
+    posix.execve(sys.executable, [sys.executable, *arguments], variables)
 
 
 def run_python(*arguments, input="", environment=None, directory=None):
@@ -82,7 +87,6 @@ def run_python(*arguments, input="", environment=None, directory=None):
     """
     import posix
 
-    variables = child_environment(environment or {})
     streams = [open(posix.memfd_create(name), "w+b", buffering=0) for name in ("input", "output", "error")]
     streams[0].write(input.encode() if isinstance(input, str) else input)
     streams[0].seek(0)
@@ -92,7 +96,7 @@ def run_python(*arguments, input="", environment=None, directory=None):
             for number, stream in enumerate(streams):
                 posix.dup2(stream.fileno(), number)
             posix.chdir(directory or ".")
-            posix.execve(sys.executable, [sys.executable, *arguments], variables)
+            become_python(arguments, environment or {})
         finally:
             posix._exit(127)
     status = posix.waitstatus_to_exitcode(posix.waitpid(child, 0)[1])

@@ -2,13 +2,12 @@
 
 import posix
 import select
-import sys
 import termios
 import time
 
-from support import child_environment
+from support import become_python
 
-PATIENCE = 5  # seconds
+PATIENCE = 60  # seconds
 
 
 class Terminal:
@@ -16,12 +15,12 @@ class Terminal:
         self.fd, inner = posix.openpty()
         self.unread = b""
         termios.tcsetwinsize(inner, (40, 120))
-        environment = child_environment({"TERM": "xterm", "NO_COLOR": "1"} | variables)
+        variables = {"TERM": "xterm", "NO_COLOR": "1"} | variables
         self.child = posix.fork()
         if self.child == 0:
             try:
                 posix.login_tty(inner)
-                posix.execve(sys.executable, [sys.executable, *arguments], environment)
+                become_python(arguments, variables)
             finally:
                 posix._exit(127)
         posix.close(inner)

@@ -28,7 +28,12 @@ class Console(code.InteractiveConsole):
     def raw_input(self, prompt: object = "") -> str:
         sys.stdout.flush()
         print(prompt, end="", file=sys.stderr, flush=True)
-        return input()
+        if sys.stdin is None or sys.stdin.closed:
+            raise EOFError
+        try:
+            return input()
+        except OSError as error:  # such as a descriptor that the program has closed
+            raise EOFError from error
 
     def runsource(self, source: str, filename: str = "<input>", symbol: str = "single") -> bool:
         filename = STATEMENT_NAME.format(self.count)

@@ -194,6 +194,7 @@ const char *os_host_getenv(const Host *host, const char *name)
 const Host os_host = {
     OS_HOST_SHARED_ENTRIES,
     .open = host_open,
+    .access = os_host_access,
     .stat = host_stat,
     .lstat = host_lstat,
     .open_directory = host_open_directory,

@@ -26,7 +26,7 @@ const char *os_host_getenv(const Host *host, const char *name);
     .truncate = os_host_truncate, .is_terminal = os_host_is_terminal, .fstat = os_host_fstat,               \
     .getcwd = os_host_getcwd, .real_path = os_host_real_path, .executable_path = os_host_executable_path,   \
     .getenv = os_host_getenv, .sync = os_host_sync, .rmdir = os_host_rmdir, .read_link = os_host_read_link, \
-    .access = os_host_access, .chmod = os_host_chmod, .set_times = os_host_set_times
+    .chmod = os_host_chmod, .set_times = os_host_set_times
 
 /* Lists an open directory from its start, through os_host's entries. On success the listing owns fd. */
 HostDirectory *os_host_adopt_directory(int fd);

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Packed files have no age. This is 2000-01-01, as zip files can't record the epoch. */
 enum { MODIFICATION_TIME = 946684800 };
@@ -179,6 +180,16 @@ static int mounted_mkdir(const Host *host, const char *path, mode_t mode)
     return library_relative_path(path) ? fail(EROFS) : os_host.mkdir(&os_host, path, mode);
 }
 
+static int mounted_access(const Host *host, const char *path, int mode, int flags)
+{
+    const char *packed = library_relative_path(path);
+    const LibraryEntry *entry = packed ? resolve(packed) : NULL;
+
+    if (!entry)
+        return packed ? -1 : os_host.access(&os_host, path, mode, flags);
+    return mode & W_OK ? fail(EROFS) : mode & X_OK && !library_is_directory(entry) ? fail(EACCES) : 0;
+}
+
 const Host library_host = {
     OS_HOST_SHARED_ENTRIES,
     .open = mounted_open,
@@ -190,4 +201,5 @@ const Host library_host = {
     .rename = mounted_rename,
     .unlink = mounted_unlink,
     .mkdir = mounted_mkdir,
+    .access = mounted_access,
 };

@@ -5,6 +5,8 @@
 #include "runtime/runtime.h"
 #include "runtime/sys.h"
 
+#include <limits.h>
+
 /* ---- exit, quit, help, copyright, credits and license: each stands for an object from _sitebuiltins ---- */
 
 typedef struct Helper {
@@ -97,12 +99,24 @@ static bool has_user_site(Vm *vm)
                                  folder == home ? "/.local" : ""));
 }
 
+/* A virtual environment's command is a link to the one that made it. */
+static void find_base_executable(Vm *vm)
+{
+    char path[PATH_MAX];
+
+    if (vm->host->real_path(vm->host, str_to_os(vm, as_str(sys_get(vm, NAME("executable")))), path, sizeof path))
+        sys_set(vm, NAME("_base_executable"), to_value(str_from_os(vm, path, strlen(path))));
+}
+
 void site_prepare(Vm *vm)
 {
+    bool is_virtual = is_in_virtual_environment(vm);
     bool is_customized = vm->config->search_path &&
                          (import_can_find(vm, NAME("sitecustomize")) || import_can_find(vm, NAME("usercustomize")));
 
-    if (is_customized || is_in_virtual_environment(vm) || has_user_site(vm))
+    if (is_virtual)
+        find_base_executable(vm);
+    if (is_customized || is_virtual || has_user_site(vm))
         import_module(vm, "site");
     else
         add_helpers(vm);

@@ -14,7 +14,7 @@ def escapes(*arguments):
 
 def test_no_function_of_any_native_module_reaches_outside():
     count, calls = escapes()
-    assert calls == []
+    assert calls == [], calls
     assert count > 1500
 
 

@@ -45,6 +45,8 @@ static Value posix_sched_getaffinity(Vm *vm, Value module, const Arg *arg)
     Processors allowed;
     Set *numbers = set_new(vm, EMPTY);
 
+    if (INT_ARG(0) != 0)
+        require_grant(vm, GRANT_ALL, "looking at another process");
     check_result(vm, sched_getaffinity(INT_ARG(0), sizeof allowed, allowed));
     for (size_t i = 0; i < sizeof allowed * CHAR_BIT; i++) {
         if (CPU_ISSET_S(i, sizeof allowed, allowed))

@@ -5,6 +5,7 @@
 #include "modules/posix/posix.h"
 
 #include "os/process.h"
+#include "runtime/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,8 @@
 #define UNCHANGED_ID UINT32_MAX
 
 typedef struct Launch {
-    char **arguments, **programs, **environment; /* the first of the programs that exists is run */
+    char **arguments, **programs; /* the first of the programs that exists is run */
+    char **environment;           /* NULL for this process's own, as preexec_fn leaves it */
     const char *directory;
     int streams[3], parent_ends[4]; /* -1 where there is none */
     int report;                     /* a pipe that exec closes, and to which a failure is written */
@@ -123,7 +125,7 @@ static NORETURN void become_program(Vm *vm, const Launch *launch)
     if (launch->closes_others)
         close_others(launch);
     for (char **program = launch->programs; *program; program++) {
-        execve(*program, launch->arguments, launch->environment);
+        execve(*program, launch->arguments, launch->environment ? launch->environment : environ);
         if (!telling_error && errno != ENOENT && errno != ENOTDIR)
             telling_error = errno;
     }
@@ -161,6 +163,8 @@ static pid_t start(Vm *vm, Launch *launch, bool may_borrow)
 {
     bool changes_identity = launch->groups || launch->user != UNCHANGED_ID || launch->group != UNCHANGED_ID;
 
+    if (launch->prepare != NONE && vm_is_finalizing(vm))
+        raise_error(vm, EXC_PythonFinalizationError, "preexec_fn not supported at interpreter shutdown");
     io_flush_all(vm);
     if (may_borrow && launch->prepare == NONE && !changes_identity)
         return (pid_t)blocking_call_once(vm, call_vfork, &(Operands){.data = launch});
@@ -192,7 +196,7 @@ static Value subprocess_fork_exec(Vm *vm, Value module, const Arg *arg)
         .kept = kept_descriptors(vm, arg[3].tuple),
         .kept_count = arg[3].tuple->len,
         .directory = arg[4].value == NONE ? NULL : path_bytes(vm, path_from_value(vm, arg[4].value)),
-        .environment = arg[5].value == NONE ? environ : text_array(vm, arg[5].value),
+        .environment = arg[5].value == NONE ? NULL : text_array(vm, arg[5].value),
         .streams = {INT_ARG(6), INT_ARG(9), INT_ARG(11)},
         .parent_ends = {INT_ARG(7), INT_ARG(8), INT_ARG(10), INT_ARG(12)},
         .report = INT_ARG(13),

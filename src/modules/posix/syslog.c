@@ -29,7 +29,7 @@ static void open_log(Vm *vm, Str *name, int options, int facility)
         raise_error(vm, EXC_RuntimeError, "only the interpreter that owns the process can use syslog.openlog()");
     audit(vm, "syslog.openlog", ARGS(to_value_or_none(name), small_int(options), small_int(facility)));
 
-    const char *text = name ? str_text(vm, name) : NULL;
+    const char *text = name ? path_bytes(vm, to_value(name)) : NULL;
     *log_state(vm) = (LogState){text, true};
     openlog(text, options, facility);
 }

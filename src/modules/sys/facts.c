@@ -110,6 +110,7 @@ void sys_add_facts(Vm *vm, Module *module)
     module_add(vm, module, "platlibdir", TEXT("lib"));
     module_add(vm, module, "abiflags", TEXT(""));
     module_add(vm, module, "_framework", TEXT(""));
+    module_add(vm, module, "_git", TUPLE(vm, TEXT("Krait"), TEXT(""), TEXT("")));
     module_add(vm, module, "byteorder", __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? TEXT("little") : TEXT("big"));
     module_add_int(vm, module, "maxunicode", MAX_CODE_POINT);
     module_add(vm, module, "thread_info", RECORD(thread_info, TEXT("pthread"), TEXT("semaphore"), NONE));

@@ -332,6 +332,7 @@ static Value thread_interrupt_main(Vm *vm, Value self, const Arg *arg)
     if (arg[0].index < 1 || arg[0].index >= NSIG)
         raise_error(vm, EXC_ValueError, "signal number out of range");
     signal_simulate(vm, (int)arg[0].index);
+    vm_poll(vm);
     return NONE;
 }
 
