@@ -46,6 +46,22 @@ void helper_stop_value(Vm *vm, const Operands *at)
     at->out[0] = stop_iteration_value(at->in[0]);
 }
 
+/* ---- Long displays ---- */
+
+/* The inputs are the operands of an instruction that builds a set, str or dict, as a tuple, and its opcode. */
+void helper_build_from_tuple(Vm *vm, const Operands *at)
+{
+    int64_t opcode = as_small_int(at->in[1]);
+    const Tuple *items = is_exact_tuple(at->in[0]) ? as_tuple(at->in[0]) : NULL;
+
+    if (!items || !items->len || (opcode == BC_BUILD_MAP && items->len % 2))
+        raise_bad_operand(vm, "the items of a display", at->in[0]);
+    (opcode == BC_BUILD_SET      ? helper_build_set
+     : opcode == BC_BUILD_STRING ? helper_build_string
+     : opcode == BC_BUILD_MAP    ? helper_build_dict
+                              : helper_build_keyed_dict)(vm, &(Operands){at->frame, items->items, items->len, at->out});
+}
+
 /* ---- 3.6 ---- */
 
 /* The inputs are the annotation, the name and the namespace. */

@@ -139,6 +139,7 @@
     X(enter_context) X(enter_async_context) X(exit_context) X(match_exception) X(match_exception_group)              \
     X(unfold_exceptions) X(match_exception_class) X(raise_site) X(stop_value) X(store_annotation)                    \
     X(awaited_async_iterator) X(dict_without_keys) X(new_namespace) X(python2_divide) X(python2_divide_in_place)     \
+    X(build_from_tuple)                                                                                              \
     X(python2_repr) X(python2_get_slice) X(python2_set_slice) X(python2_delete_slice) X(python2_print_item)          \
     X(python2_print_newline) X(python2_exec) X(python2_build_class) X(python2_import_from) X(python2_enter)          \
     X(python2_call) X(python2_exception) X(python2_unfold_exception) X(python2_match_exception)                      \

@@ -8,7 +8,7 @@ from support import raises, temporary_directory
 DUP_TOP, BEGIN_FINALLY, BREAK_LOOP, WITH_CLEANUP_START, RETURN_VALUE = 4, 53, 80, 81, 83
 POP_BLOCK, END_FINALLY, POP_EXCEPT, STORE_NAME, LOAD_CONST, JUMP_ABSOLUTE = 87, 88, 89, 90, 100, 113
 POP_JUMP_IF_TRUE, SETUP_LOOP, SETUP_FINALLY, MAKE_FUNCTION, CALL_FINALLY = 115, 120, 122, 132, 162
-RERAISE_39 = 48
+RERAISE_39, BUILD_TUPLE, BUILD_LIST, BUILD_SET, BUILD_MAP, EXTENDED_ARG = 48, 102, 103, 104, 105, 144
 MAGIC = {"3.7": 3394, "3.8": 3413, "3.9": 3425}
 NONE, SEVEN = (LOAD_CONST, 0), (LOAD_CONST, 1)
 END = NONE, (RETURN_VALUE, 0)
@@ -48,6 +48,17 @@ def test_break_runs_a_finally_clause_on_its_way():
 
 def test_called_finally_clause_comes_back():
     assert run("3.8", (SETUP_FINALLY, 8), POP_BLOCK, (CALL_FINALLY, 4), *END, SEVEN, STORE_NAME, END_FINALLY) == 7
+
+
+def test_display_may_be_longer_than_the_stack_is_deep():
+    def build(opcode, count):
+        return run("3.8", *[NONE, SEVEN] * 4500, (EXTENDED_ARG, count >> 8), (opcode, count & 255), STORE_NAME, *END)
+
+    assert build(BUILD_LIST, 9000) == [None, 7] * 4500
+    assert build(BUILD_TUPLE, 9000) == (None, 7) * 4500
+    assert (build(BUILD_SET, 9000), build(BUILD_MAP, 4500)) == ({None, 7}, {None: 7})
+    with raises(SystemError, "the stack underflows"):
+        build(BUILD_LIST, 9001)
 
 
 def test_a_block_must_be_open():

@@ -95,7 +95,7 @@ static bool expand_super(Normaliser *normaliser, int count)
 
     const Place *next = &normaliser->places.items[normaliser->place + 1];
     bool is_method = next->at.opcode == BC_LOAD_METHOD;
-    if (next->is_target || (!is_method && next->at.opcode != BC_LOAD_ATTR))
+    if (next->is_target || next->fold.count || (!is_method && next->at.opcode != BC_LOAD_ATTR))
         return false;
 
     int argument = next->at.argument << 2 | (count ? SUPER_EXPLICIT : 0) | (is_method ? SUPER_METHOD : 0);

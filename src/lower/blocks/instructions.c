@@ -269,6 +269,8 @@ void expand_instruction(Normaliser *normaliser)
 
     if (operation >= 0)
         put(normaliser, BC_BINARY_OP, operation);
+    else if (ends_long_display(normaliser, &normaliser->decoder->at))
+        expand_long_display(normaliser);
     else if (normaliser->version == 207 && expand_python27_instruction(normaliser))
         return;
     else if (!expand_block_instruction(normaliser))

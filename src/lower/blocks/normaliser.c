@@ -12,6 +12,12 @@ void refuse_instruction(const Normaliser *normaliser, const char *reason)
     flow_refuse(normaliser->flow, MAX(normaliser->decoder->at.offset, 0), reason);
 }
 
+void spend_effort(Normaliser *normaliser)
+{
+    if (normaliser->steps_left-- == 0)
+        refuse_instruction(normaliser, "the code is too intricate");
+}
+
 /* ---- Places ---- */
 
 void revisit_place(Normaliser *normaliser, int place)
@@ -81,6 +87,13 @@ void put_label(Normaliser *normaliser, int label)
 
 /* ---- Steps ---- */
 
+static int depth_limit(const Normaliser *normaliser)
+{
+    if (normaliser->is_writing)
+        return normaliser->flow->stack_size;
+    return normaliser->is_measuring ? ARGUMENT_LIMIT : MAX_STACK_DEPTH;
+}
+
 static void follow_stack(Normaliser *normaliser, int number)
 {
     Effect effect = step_effect(&normaliser->flow->steps.items[number]);
@@ -89,7 +102,7 @@ static void follow_stack(Normaliser *normaliser, int number)
     if (lowest < 0)
         refuse_instruction(normaliser, "the stack underflows");
     normaliser->depth = floor + effect.pushes;
-    if (normaliser->depth > (normaliser->is_writing ? normaliser->flow->stack_size : MAX_STACK_DEPTH))
+    if (normaliser->depth > depth_limit(normaliser))
         refuse_instruction(normaliser, "the stack overflows");
     normaliser->max_depth = MAX(normaliser->max_depth, normaliser->depth);
     for (int slot = lowest; normaliser->is_writing && slot < normaliser->depth; slot++)
@@ -103,8 +116,7 @@ void follow_steps(Normaliser *normaliser)
     for (; normaliser->followed < flow->steps.len; normaliser->followed++) {
         Step *step = &flow->steps.items[normaliser->followed];
 
-        if (normaliser->steps_left-- == 0)
-            refuse_instruction(normaliser, "the blocks are too intricate");
+        spend_effort(normaliser);
         follow_stack(normaliser, (int)normaliser->followed);
         if (normaliser->is_writing && (step_can_raise(step) || (flow->lowering == LOWERING_TRACED && step->part == 0)))
             step->handler = present_handler(normaliser);
@@ -210,6 +222,7 @@ static void read_instructions(Normaliser *normaliser)
 
     for (int start = 0; decode_next(decoder); start = decoder->at.end) {
         vector_push(normaliser->vm, &normaliser->places, (Place){decoder->at, .depth = UNREACHED});
+        normaliser->is_measuring |= ends_long_display(normaliser, &decoder->at);
         place_after[start] = ++normaliser->instruction_count;
     }
     if (normaliser->instruction_count == 0)
@@ -227,6 +240,8 @@ static void expand_place(Normaliser *normaliser)
     enter_place(normaliser, normaliser->place);
     decoder->at = normaliser->places.items[normaliser->place].at;
     decoder->part = 0;
+    if (normaliser->places.items[normaliser->place].fold.count)
+        put_fold(normaliser, normaliser->places.items[normaliser->place].fold);
     expand_instruction(normaliser);
     if (decoder->part == 0 && normaliser->flow->lowering == LOWERING_TRACED)
         put(normaliser, BC_NOP, 0);
@@ -251,9 +266,8 @@ static void start_pass(Normaliser *normaliser)
     normaliser->block = NULL;
 }
 
-static void survey(Normaliser *normaliser)
+static void follow_jumps(Normaliser *normaliser)
 {
-    read_instructions(normaliser);
     start_pass(normaliser);
     meet_at(normaliser, 0, starting_depth(normaliser));
     while (normaliser->queue.len > 0) {
@@ -264,6 +278,20 @@ static void survey(Normaliser *normaliser)
         normaliser->places.len = normaliser->instruction_count;
         normaliser->run_start = 0;
     }
+}
+
+static void survey(Normaliser *normaliser)
+{
+    read_instructions(normaliser);
+    follow_jumps(normaliser);
+    if (!normaliser->is_measuring)
+        return;
+    plan_folds(normaliser);
+    for (Place *place = normaliser->places.items; place < normaliser->places.items + normaliser->places.len; place++)
+        *place = (Place){place->at, .depth = UNREACHED, .fold = place->fold, .last_fold = place->last_fold};
+    normaliser->is_measuring = false;
+    normaliser->max_depth = 0;
+    follow_jumps(normaliser);
 }
 
 /* Before 3.7, a StopIteration that leaves a generator just ends it. */

@@ -4,13 +4,20 @@
  * blocks at every instruction, and throws its steps away. The writing then goes through the code in order. Neither is
  * trusted: the steps are verified like any others.
  *
- * Between instructions the stack is the bytecode's own, but for padding where that would not have one depth. */
+ * Between instructions the stack is the bytecode's own, but for padding where that would not have one depth, and
+ * for the items of a long display. */
 #pragma once
 
 #include "lower/blocks/blocks.h"
 #include "lower/decode.h"
 
 enum { UNREACHED = -1, NO_PLACE = -1 };
+
+/* Finished items of a long display, which become a list. */
+typedef struct Fold {
+    int count;
+    bool extends; /* the list of an earlier fold */
+} Fold;
 
 /* Somewhere to jump to: an instruction, or a label among the steps of one. Jumps name places until the end. */
 typedef struct Place {
@@ -20,7 +27,8 @@ typedef struct Place {
     Block *opened;         /* by this instruction */
     struct Clause *clause; /* that starts here */
     int step;
-    bool is_target, is_queued;
+    Fold fold, last_fold; /* before the instruction, and as part of it */
+    bool is_target, is_queued, follows_item;
 } Place;
 
 /* A handler whose first steps follow all the instructions. */
@@ -39,6 +47,7 @@ typedef struct Normaliser {
     VECTOR(int) queue;
     VECTOR(Stub) stubs;
     size_t steps_left;
+    bool is_measuring; /* a survey before the folds are planned */
     bool is_writing;
 
     int place; /* the instruction being expanded */
@@ -60,6 +69,9 @@ typedef struct Normaliser {
 /* ---- normaliser.c ---- */
 
 NORETURN void refuse_instruction(const Normaliser *normaliser, const char *reason);
+
+/* Refuses code that takes more work than its size can justify. */
+void spend_effort(Normaliser *normaliser);
 
 /* Counts the steps that were added through the decoder. The put_ functions do so themselves. */
 void follow_steps(Normaliser *normaliser);
@@ -115,6 +127,13 @@ int present_handler(Normaliser *normaliser);
 int add_handler(Normaliser *normaliser, int label, int depth, bool wants_site);
 int add_stub(Normaliser *normaliser, Block *block, int depth, bool wants_site);
 void put_stub(Normaliser *normaliser, Stub stub);
+
+/* ---- displays.c ---- */
+
+bool ends_long_display(const Normaliser *normaliser, const BytecodeInstruction *at);
+void plan_folds(Normaliser *normaliser);
+void put_fold(Normaliser *normaliser, Fold fold);
+void expand_long_display(Normaliser *normaliser);
 
 /* ---- calls.c ---- */
 
