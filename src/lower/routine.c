@@ -80,6 +80,16 @@ Routine *routine_for(Vm *vm, Code *code, Dict *globals)
     return routine;
 }
 
+/* A cache must not keep a module alive. The module keeps the slot, unless that has been emptied for good. */
+static void module_cache_trace(Tracer *tracer, AttributeCache *cache)
+{
+    if (!cache->module)
+        return;
+    trace_weak(tracer, &cache->module, EMPTY);
+    if (!*cache->first.slot)
+        trace_pointer(tracer, cache->first.slot);
+}
+
 static void routine_trace(Tracer *tracer, Object *object)
 {
     if (((Routine *)object)->replacement)
@@ -91,8 +101,7 @@ static void routine_trace(Tracer *tracer, Object *object)
         if (cache && cache->cell != &cold_cell) {
             trace_pointer(tracer, cache->cell);
         } else if (pc->op == OP_GET_ATTR_MODULE || pc->op == OP_GET_METHOD_MODULE) {
-            trace_value(tracer, EXTENSION(pc, AttributeCache)->module);
-            trace_pointer(tracer, EXTENSION(pc, AttributeCache)->first.slot);
+            module_cache_trace(tracer, EXTENSION(pc, AttributeCache));
         } else if (pc->op == OP_CALL_LISTED) {
             trace_pointer(tracer, EXTENSION(pc, KeywordCache)->code);
         }

@@ -47,6 +47,22 @@ static double complex clog_base10(double complex z)
     return make_complex(creal(natural) / M_LN10, cimag(natural) / M_LN10);
 }
 
+/* For these arguments C11 has a result with one part that is a number, where Python keeps to C99. */
+static double complex python_acosh(double complex z)
+{
+    return creal(z) == 0 && isnan(cimag(z)) ? make_complex(NAN, NAN) : cacosh(z);
+}
+
+static double complex python_tanh(double complex z)
+{
+    return creal(z) == 0 && !isfinite(cimag(z)) ? make_complex(NAN, NAN) : ctanh(z);
+}
+
+static double complex python_tan(double complex z)
+{
+    return cimag(z) == 0 && !isfinite(creal(z)) ? make_complex(NAN, NAN) : ctan(z);
+}
+
 #define UNARY_FUNCTION(name, function, has_poles)                 \
     static Value cmath_##name(Vm *vm, Value self, const Arg *arg) \
     {                                                             \
@@ -55,7 +71,7 @@ static double complex clog_base10(double complex z)
     }
 
 UNARY_FUNCTION(acos, cacos, false)
-UNARY_FUNCTION(acosh, cacosh, false)
+UNARY_FUNCTION(acosh, python_acosh, false)
 UNARY_FUNCTION(asin, casin, false)
 UNARY_FUNCTION(asinh, casinh, false)
 UNARY_FUNCTION(atan, catan, true)
@@ -68,8 +84,8 @@ UNARY_FUNCTION(log10, clog_base10, true)
 UNARY_FUNCTION(sin, csin, false)
 UNARY_FUNCTION(sinh, csinh, false)
 UNARY_FUNCTION(sqrt, csqrt, false)
-UNARY_FUNCTION(tan, ctan, false)
-UNARY_FUNCTION(tanh, ctanh, false)
+UNARY_FUNCTION(tan, python_tan, false)
+UNARY_FUNCTION(tanh, python_tanh, false)
 
 static Value cmath_log(Vm *vm, Value self, const Arg *arg)
 {

@@ -314,9 +314,19 @@ static void write_item(Vm *vm, Builder *text, const Item *item)
         builder_add_format(vm, text, "=%.*s", (int)item->initial.size, item->initial.start);
 }
 
+/* A function that takes its arguments apart itself can give the real ones in its docstring: "name(a, b=1) is ...". */
+static const char *shown_parameter_list(Vm *vm, const Method *method)
+{
+    const char *own = parameter_list(method), *doc = method->doc ?: "";
+    const Str *name = method_name(vm, method);
+    bool has_own = strncmp(doc, name->data, name->size) == 0 && doc[name->size] == '(';
+
+    return own[1] == '*' && has_own && strstr(doc, ") is ") == strchr(doc, ')') ? doc + name->size : own;
+}
+
 Str *method_text_signature(Vm *vm, const Method *method, const char *receiver)
 {
-    const char *cursor = parameter_list(method);
+    const char *cursor = shown_parameter_list(vm, method);
     Builder text;
 
     builder_start(&text);

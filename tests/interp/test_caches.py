@@ -162,3 +162,23 @@ def test_super_follows_a_change_of_bases():
     assert warm(call_x, Derived()) == 1
     Derived.__bases__ = (Second,)
     assert call_x(Derived()) == 2
+
+
+def test_cache_does_not_keep_a_module_alive():
+    import gc
+    import sys
+    import weakref
+
+    def read(module):
+        return module.value
+
+    def use(value):
+        module = type(sys)("passing")
+        module.value = value
+        assert [read(module) for _ in range(3)] == [value] * 3
+        return weakref.ref(module)
+
+    for value in range(3):
+        reference = use(value)
+        gc.collect()
+        assert reference() is None

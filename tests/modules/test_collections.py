@@ -105,3 +105,21 @@ def test_bisection_brackets_equal_items():
     assert (bisect_left(items, 2), bisect_right(items, 2), bisect_left(items, 4, key=lambda n: 2 * n)) == (1, 3, 1)
     insort_right(items, 2.0)
     assert type(items[3]) is float
+
+
+def test_ordered_dict_changed_by_comparing_its_keys():
+    class Key:
+        comparisons = 0
+
+        def __hash__(self):
+            return 0
+
+        def __eq__(self, other):
+            Key.comparisons += 1
+            if Key.comparisons == 2:
+                left.move_to_end(1)
+            return True
+
+    left, right = (OrderedDict.fromkeys([Key(), 1, 2]) for _ in range(2))
+    with raises(RuntimeError, "OrderedDict mutated during iteration"):
+        left == right

@@ -1,6 +1,7 @@
 """The native JSON scanner and encoder."""
 
 import _json
+import json
 
 from support import raises
 
@@ -81,3 +82,8 @@ def test_cycle_is_found_but_sharing_is_allowed():
 def test_list_emptied_while_it_is_written():
     items = [object(), 1, 2]
     assert encode(items, default=lambda value: items.clear()) == "[null]"
+
+
+def test_cycle_through_default_is_found():
+    with raises(ValueError, "Circular reference detected"):
+        json.dumps(len, default=lambda value: [value])

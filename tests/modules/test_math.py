@@ -85,3 +85,8 @@ def test_a_saved_state_replays_the_stream():
     assert random.getrandbits(30_000) == drawn
     with raises(ValueError, "invalid state"):
         random.setstate((*state[:-1], 625))
+
+
+def test_zero_part_does_not_survive_a_nan_part():
+    for result in cmath.acosh(complex(0, math.nan)), cmath.tanh(complex(0, math.nan)), cmath.tan(complex(math.nan, 0)):
+        assert math.isnan(result.real) and math.isnan(result.imag)

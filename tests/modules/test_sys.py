@@ -80,3 +80,10 @@ def test_exit_function_that_fails_is_unraisable():
     finally:
         sys.unraisablehook = sys.__unraisablehook__
     assert (seen[0].exc_type, seen[1]) == (ValueError, "last")
+
+
+def test_reference_count_follows_the_containers():
+    subject = object()
+    before = sys.getrefcount(subject)
+    holders = [subject, (subject,), {1: subject}]
+    assert sys.getrefcount(subject) == before + len(holders)

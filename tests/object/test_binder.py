@@ -83,3 +83,13 @@ def test_function_keeps_its_name_and_doc_with_new_code():
     first()
     first.__code__ = (lambda: 2).__code__
     assert (first(), first.__name__, first.__doc__) == (2, "first", "First.")
+
+
+def test_signatures_of_types_that_take_their_arguments_apart():
+    from functools import partial
+    from inspect import signature
+    from operator import itemgetter
+
+    assert str(signature(map)) == "(function, iterable, /, *iterables)"
+    assert str(signature(partial)) == "(func, /, *args, **keywords)"
+    assert str(signature(itemgetter)) == "(item, /, *items)"

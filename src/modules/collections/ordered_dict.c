@@ -246,7 +246,18 @@ static Value ordered_compare(Vm *vm, Value self, Value other, CompareOp op)
 
     if (result != bool_value(op == COMPARE_EQ) || !is_ordered_dict(vm, other))
         return result;
-    return items_compare(vm, to_value(dict_keys(vm, as_dict(self))), to_value(dict_keys(vm, as_dict(other))), op);
+
+    Value own = ordered_iter(vm, self), others = ordered_iter(vm, other), key, other_key;
+    uint64_t versions = ((OrderedDict *)self)->version + ((OrderedDict *)other)->version;
+    bool are_equal;
+    do {
+        key = iter_next(vm, own);
+        other_key = iter_next(vm, others);
+        are_equal = key && other_key ? values_equal(vm, key, other_key) : key == other_key;
+        if (((OrderedDict *)self)->version + ((OrderedDict *)other)->version != versions)
+            raise_error(vm, EXC_RuntimeError, "OrderedDict mutated during iteration");
+    } while (are_equal && key);
+    return bool_value(are_equal == (op == COMPARE_EQ));
 }
 
 static Value write_ordered_dict(Vm *vm, Value self)

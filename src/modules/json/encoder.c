@@ -18,14 +18,20 @@ typedef struct {
     Quoting quoting;
 } Encoder;
 
+/* A chain of values, each inside the last. */
+typedef struct {
+    size_t length;
+    Value landmark; /* the one at the last length that is a power of two: a cycle must come round to one such */
+} Trail;
+
 typedef struct {
     Vm *vm;
     const Encoder *encoder;
     size_t depth;
     ptrdiff_t indent_level;
 
-    /* The enclosing value at the last depth that is a power of two. A cycle must come round to one such. */
-    Value landmark;
+    /* `default` may make new containers each time round a cycle, so the objects that it is given are followed apart. */
+    Trail containers, others;
 
     Builder text;
 } Writer;
@@ -300,23 +306,24 @@ static void write_object(Writer *writer, Value object)
 static void write_compound(Writer *writer, Value value)
 {
     Vm *vm = writer->vm;
-    Value landmark = writer->landmark;
+    bool is_array = is_list(value) || is_tuple(value);
+    Trail *trail = is_array || is_dict(value) ? &writer->containers : &writer->others, outer = *trail;
 
-    if (UNLIKELY(value == landmark) && writer->encoder->markers != NONE)
+    if (UNLIKELY(value == outer.landmark) && writer->encoder->markers != NONE)
         raise_error(vm, EXC_ValueError, "Circular reference detected");
     if (UNLIKELY(++writer->depth > JSON_MAX_DEPTH))
         raise_error(vm, EXC_RecursionError, "maximum recursion depth exceeded while encoding a JSON object");
     stack_check(vm);
-    if ((writer->depth & (writer->depth - 1)) == 0)
-        writer->landmark = value;
+    if ((++trail->length & outer.length) == 0)
+        trail->landmark = value;
 
     if (is_dict(value))
         write_object(writer, value);
-    else if (is_list(value) || is_tuple(value))
+    else if (is_array)
         write_array(writer, value);
     else
         write_value(writer, CALL(vm, writer->encoder->fallback, value));
-    writer->landmark = landmark;
+    *trail = outer;
     writer->depth--;
 }
 
@@ -340,7 +347,7 @@ static Value encoder_encode(Vm *vm, Value self, const Arg *arg)
     writer.encoder = (Encoder *)self;
     writer.depth = 0;
     writer.indent_level = arg[1].index;
-    writer.landmark = EMPTY;
+    writer.containers = writer.others = (Trail){0};
     builder_start(&writer.text);
     write_value(&writer, arg[0].value);
     return TUPLE(vm, to_value(builder_to_str(vm, &writer.text)));

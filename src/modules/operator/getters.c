@@ -129,7 +129,7 @@ const TypeSpec item_getter_spec = {
     .size = sizeof(Getter),
     .traced = TRACED(Getter, arguments, prepared),
     .create = {"itemgetter(*items)", item_getter_create,
-               "A function that gives its argument's item for a key, or a tuple of its items for several."},
+               "itemgetter(item, /, *items) is a function that gives its argument's item, or a tuple of several."},
     .slots = {.repr = getter_repr, .call = item_getter_call},
     .methods = getter_methods,
     .accessors = getter_accessors,
@@ -181,7 +181,8 @@ const TypeSpec attribute_getter_spec = {
     .size = sizeof(Getter),
     .traced = TRACED(Getter, arguments, prepared),
     .create = {"attrgetter(*attrs)", attribute_getter_create,
-               "A function that gives its argument's attribute for a dotted name, or a tuple of them for several."},
+               "attrgetter(attr, /, *attrs) is a function that gives its argument's attribute, or a tuple of several. "
+               "A name may have dots."},
     .slots = {.repr = getter_repr, .call = attribute_getter_call},
     .methods = getter_methods,
     .accessors = getter_accessors,

@@ -1,6 +1,7 @@
 /* The functions of sys that read or change the state of the VM or of the calling thread. */
 #include <math.h>
 
+#include "heap/inspect.h"
 #include "interp/tracing.h"
 #include "modules/sys/sys.h"
 #include "runtime/threads.h"
@@ -171,6 +172,31 @@ static Value sys_getsizeof(Vm *vm, Value self, const Arg *arg)
     return error ? arg[1].value : value;
 }
 
+/* Nothing counts references, so they are looked for. Packages such as Hypothesis can't be imported without this. */
+typedef struct Census {
+    Vm *vm;
+    Value subject;
+    int64_t count;
+} Census;
+
+static void count_reference(Object *referent, void *census)
+{
+    ((Census *)census)->count += to_value(referent) == ((Census *)census)->subject;
+}
+
+static void count_references_from(Object *object, void *census)
+{
+    heap_each_referent(((Census *)census)->vm, object, count_reference, census);
+}
+
+static Value sys_getrefcount(Vm *vm, Value self, const Arg *arg)
+{
+    Census census = {vm, arg[0].value, 1};
+
+    heap_each_object(vm, count_references_from, &census);
+    return small_int(census.count);
+}
+
 static Value sys_is_finalizing(Vm *vm, Value self, const Arg *arg)
 {
     return bool_value(vm_is_finalizing(vm));
@@ -312,6 +338,8 @@ const Method sys_state_functions[] = {
     {"intern(string: str, /)", sys_intern, "The one shared string with this text."},
     {"_is_interned(string: str, /)", sys_is_interned, "Whether this is the shared string with its text."},
     {"getsizeof(object, default = ?)", sys_getsizeof, "The bytes that the object itself takes."},
+    {"getrefcount(object, /)", sys_getrefcount,
+     "One more than the references that other objects have to it; variables don't count. It searches the whole heap."},
     {"is_finalizing()", sys_is_finalizing, "Whether the interpreter is shutting down."},
     {"_is_gil_enabled()", give_true, "Whether threads take turns under one lock; they always do."},
     {"getdefaultencoding()", give_utf8, "The encoding that str.encode uses by default."},

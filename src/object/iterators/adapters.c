@@ -231,7 +231,8 @@ const TypeSpec map_spec = {
     .flags = TYPE_SUBCLASSABLE,
     .traced = TRACED(Applier, function, source),
     .create = {"map(*function_and_iterables)", map_create,
-               "The results of calling a function with one item from each iterable, until one ends."},
+               "map(function, iterable, /, *iterables) is an iterator over what function gives for one item of each "
+               "iterable."},
     .slots = {.iter = iter_self, .next = map_next},
     .methods = map_methods,
 };

@@ -296,8 +296,9 @@ static Value get_text_signature(Vm *vm, Value self)
     if (type == CORE_TYPE(vm, OBJECT))
         return to_value(NAME("()"));
     for (size_t i = 0; i < COUNT_OF(constructors); i++) {
-        if (constructors[i]->function && !strstr(constructors[i]->signature, "(*args, **)"))
-            return to_value(method_text_signature(vm, constructors[i], NULL));
+        Str *signature = constructors[i]->function ? method_text_signature(vm, constructors[i], NULL) : NULL;
+        if (signature && !str_equals_text(signature, "(*args, **kwargs)"))
+            return to_value(signature);
     }
     return NONE;
 }
