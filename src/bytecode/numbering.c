@@ -54,6 +54,10 @@ bool constants_identical(Vm *vm, Value left, Value right)
     case KIND_BYTES:
     case KIND_CODE:
         return values_equal(vm, left, right);
+    case KIND_STR | KIND_DERIVED: /* 2.7's unicode, and its boxed ints */
+    case KIND_INT | KIND_DERIVED:
+        return type_of(vm, left) == type_of(vm, right) && !(type_of(vm, left)->flags & TYPE_IS_CLASS) &&
+               values_equal(vm, left, right);
     case KIND_FLOAT:
         return as_float(left) == as_float(right);
     case KIND_COMPLEX:

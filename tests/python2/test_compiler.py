@@ -153,3 +153,8 @@ def test_long_jumps_and_long_gaps_between_lines():
     names = {}
     exec code in names
     assert names["b"] == 22000 and max(line for _, line in dis.findlinestarts(code)) == 603
+
+
+def test_equal_constants_of_one_type_are_kept_once():
+    code = compile("[u'a', u'a', 'a', 5L, 5L, 5]", "", "eval")
+    assert repr(code.co_consts) == "(u'a', 'a', 5L, 5)" and code == compile("[u'a', u'a', 'a', 5L, 5L, 5]", "", "eval")

@@ -1,8 +1,6 @@
 /* Bytecode for expressions, and for targets, which their context says to store to or delete. */
 #include "py2/compiler/generating.h"
 
-enum { MAX_STACKED_ITEMS = 1000 };
-
 /* ---- Names ---- */
 
 void generate_variable(Unit *unit, Str *name, AstContext context)
@@ -127,29 +125,17 @@ static void generate_slice_object(Unit *unit, const Node *node)
 
 /* ---- Displays and comprehensions ---- */
 
-/* The stack has a limit, so the items of a long list or set are added one by one. */
-static void generate_growable(Unit *unit, const NodeList *items, int build, int add)
-{
-    size_t stacked = items->len <= MAX_STACKED_ITEMS ? items->len : 0;
-
-    for (size_t i = 0; i < stacked; i++)
-        generate_value(unit, items->items[i]);
-    emit_op(unit, build, (int)stacked);
-    for (size_t i = stacked; i < items->len; i++) {
-        generate_value(unit, items->items[i]);
-        emit_op(unit, add, 1);
-    }
-}
-
 static void generate_sequence(Unit *unit, const Node *node)
 {
-    if (node->kind == AST_List && node->List.ctx == AST_Load)
-        return generate_growable(unit, node->List.elts, BC_BUILD_LIST, BC_LIST_APPEND);
+    size_t count = node->List.elts->len;
+
     if (node->List.ctx == AST_Store)
-        emit_unpacking(unit, node->List.elts->len);
+        emit_unpacking(unit, count);
     generate_values(unit, node->List.elts);
-    if (node->List.ctx == AST_Load)
-        emit_tuple(unit, node->List.elts->len);
+    if (node->List.ctx == AST_Load && node->kind == AST_Tuple)
+        emit_tuple(unit, count);
+    else if (node->List.ctx == AST_Load)
+        emit_op(unit, BC_BUILD_LIST, (int)count);
 }
 
 /* A value is evaluated before its key. */
@@ -374,7 +360,8 @@ void generate_value(Unit *unit, const Node *node)
     case AST_Tuple:
         return generate_sequence(unit, node);
     case AST_Set:
-        return generate_growable(unit, node->Set.elts, BC_BUILD_SET, BC_SET_ADD);
+        generate_values(unit, node->Set.elts);
+        return emit_op(unit, BC_BUILD_SET, (int)node->Set.elts->len);
     case AST_Dict:
         return generate_dict(unit, node);
     case AST_UnaryOp:

@@ -372,7 +372,7 @@ static NORETURN void refuse_tokenizer_error(Parser *parser)
     if (error->is_lexical && !is_too_deep && !(tokenizer->own_state & HAS_OWN_ERROR))
         message = "invalid syntax";
     if (error->at_end)
-        message = "unexpected EOF while parsing";
+        message = tokenizer->line > 1 && tokenizer->bracket_depth ? "invalid syntax" : "unexpected EOF while parsing";
     refuse_token(parser, &place, error->kind == INDENTATION_ERROR ? EXC_IndentationError : EXC_SyntaxError, message);
 }
 
