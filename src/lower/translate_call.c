@@ -58,7 +58,7 @@ static Opcode call_form(Emitter *emitter, Register callable, int count, bool has
         return OP_CALL_APPEND;
     if (count == 1 && !has_self && name == NAME("len"))
         return OP_CALL_LEN;
-    if (count == 1 && !has_self && name == NAME("type"))
+    if (count == 1 && !has_self && name == NAME("type") && !vm->dialect) /* whose classic instances claim another */
         return OP_CALL_TYPE;
     if (count == 2 && !has_self && name == NAME("isinstance"))
         return OP_CALL_ISINSTANCE;

@@ -231,7 +231,10 @@ static const Method slice_methods[] = {
 const Adaptation container_adaptations[] = {
     {"list", {.methods = list_methods}, .removed = "clear copy"},
     {"tuple", {.methods = (const Method[]){GET_SLICE_METHOD, {0}}}},
-    {"dict", {.methods = dict_methods}, .removed = "__or__ __ror__ __ior__ __reversed__"},
+    {"dict",
+     {.slots = {.binary[BINARY_OR] = operator_declined, .in_place[BINARY_OR] = operator_declined},
+      .methods = dict_methods},
+     .removed = "__or__ __ror__ __ior__ __reversed__"},
     {"mappingproxy", {.name = "dictproxy", .methods = proxy_methods}},
     {"set", {.slots = {SET_SLOTS}, .methods = set_methods}},
     {"frozenset", {.slots = {SET_SLOTS}, .methods = set_methods}},

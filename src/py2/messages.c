@@ -26,9 +26,11 @@ static const char *const wordings[][2] = {
     {"'%T' object is not subscriptable", "'%T' object has no attribute '__getitem__'"},
     {"%N() takes no arguments", "object() takes no parameters"},
     {"%s() iterable argument is empty", "%s() arg is an empty sequence"},
-    {"integer modulo by zero", "integer division or modulo by zero"},
-    {"float modulo by zero", "float modulo"},
-    {"float floor division by zero", "float divmod()"},
+    {"integer %smodulo by zero", "integer division or modulo by zero"},
+    {"could not convert string to float: %R", "could not convert string to float: %S"},
+    {"float() argument must be a string or a real number, not '%T'", "float() argument must be a string or a number"},
+    {"%s indices must be integers or slices, not %T", "%s indices must be integers, not %T"},
+    {"type '%N' is not subscriptable", "'type' object has no attribute '__getitem__'"},
     {"a bytes-like object is required, not '%T'", "expected a string or other character buffer object"},
 };
 

@@ -86,3 +86,16 @@ def test_classic_sequence_needs_no_length():
             return [0, 1, 4][index]
 
     assert list(Squares()) == [0, 1, 4]
+
+
+def test_type_of_a_classic_instance_at_a_hot_call_site():
+    class Old:
+        pass
+
+    assert [type(value).__name__ for value in (1, 1, 1, Old(), Old())] == ["int"] * 3 + ["instance"] * 2
+
+
+def test_operators_that_came_with_python_3_are_absent():
+    for expression in "{} | {}", "int | str", "list[int]":
+        with raises(TypeError):
+            eval(expression)

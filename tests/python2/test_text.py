@@ -85,3 +85,10 @@ def test_bytearray_takes_a_str_for_bytes_or_for_one_byte():
     same((data.center(7, "*"), memoryview(data)[1]), (bytearray("*Abcd\xff*"), "b"))
     with raises(TypeError):
         data += u"e"
+
+
+def test_text_from_the_runtime_counts_bytes_too():
+    with raises(AttributeError) as caught:
+        getattr(1, "é")
+    for _ in range(3):
+        assert len(caught.value.args[0]) == len("'int' object has no attribute 'é'")

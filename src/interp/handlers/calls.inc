@@ -73,7 +73,7 @@ HANDLER(CALL_LEN)
     if (LIKELY(is_native(reg[pc->b], KIND_NATIVE, builtin_len))) {
         if (is_exact_list(sized) || is_exact_tuple(sized))
             PRODUCE(CALL_0, small_int((int64_t)((Tuple *)sized)->len));
-        if (is_exact_str(sized))
+        if (is_exact_str(sized) && (LIKELY(str_is_ascii(as_str(sized))) || !vm->dialect)) /* whose str counts bytes */
             PRODUCE(CALL_0, small_int((int64_t)as_str(sized)->length));
     }
     goto handle_CALL_1;

@@ -327,7 +327,11 @@ const Adaptation class_adaptations[] = {
         "type",
         {
             .create = {"type(name, bases: tuple = ?, dict: dict = ?)", type_create},
-            .slots = {.repr = class_repr, .call = class_call, .get_attr = class_get_attr, .set_attr = class_set_attr},
+            .slots = {.repr = class_repr,
+                      .call = class_call,
+                      .get_attr = class_get_attr,
+                      .set_attr = class_set_attr,
+                      .binary[BINARY_OR] = operator_declined},
             .accessors = (const Accessor[]){{"__module__", class_module, class_set_module}, {0}},
         },
         .removed = "__dir__ __prepare__ __annotations__ __type_params__ __or__ __ror__",

@@ -29,6 +29,9 @@ Value number_as_integer(Vm *vm, Value value);
 
 Value classic_divide(Vm *vm, Value left, Value right, bool in_place);
 
+/* In place of an operator that came with Python 3. */
+Value operator_declined(Vm *vm, Value left, Value right);
+
 /* Brings two numbers to one type, as coerce() does. False if they can't be. */
 bool numbers_coerce(Vm *vm, Value *left, Value *right);
 

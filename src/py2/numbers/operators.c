@@ -13,6 +13,11 @@ static Rank rank_of(Vm *vm, Value value)
     return is_float(value) ? RANK_FLOAT : is_complex(value) ? RANK_COMPLEX : RANK_NONE;
 }
 
+Value operator_declined(Vm *vm, Value left, Value right)
+{
+    return NOT_IMPLEMENTED;
+}
+
 /* ---- Division ---- */
 
 static Value divide_as(Vm *vm, Rank rank, Value left, Value right)
