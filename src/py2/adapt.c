@@ -8,9 +8,10 @@
 #include "py2/text/strings.h"
 
 static const Adaptation *const tables[] = {
-    str_adaptations,   unicode_adaptations,       bytearray_adaptations, integer_adaptations,   real_adaptations,
-    class_adaptations, function_adaptations,      code_adaptations,      container_adaptations, exception_adaptations,
-    data_adaptations,  number_module_adaptations, regex_adaptations,     system_adaptations,    tool_adaptations,
+    str_adaptations,           unicode_adaptations,   bytearray_adaptations, integer_adaptations,
+    real_adaptations,          class_adaptations,     function_adaptations,  code_adaptations,
+    container_adaptations,     exception_adaptations, data_adaptations,      datetime_adaptations,
+    number_module_adaptations, regex_adaptations,     system_adaptations,    tool_adaptations,
 };
 
 static const Adaptation *adaptation_for(const Type *type)

@@ -17,8 +17,8 @@ extern const Adaptation str_adaptations[], unicode_adaptations[], bytearray_adap
     exception_adaptations[];
 
 /* Those of the native modules' types. */
-extern const Adaptation data_adaptations[], number_module_adaptations[], regex_adaptations[], system_adaptations[],
-    tool_adaptations[];
+extern const Adaptation data_adaptations[], datetime_adaptations[], number_module_adaptations[], regex_adaptations[],
+    system_adaptations[], tool_adaptations[];
 
 void adapt_core_types(Vm *vm);
 void adapt_type(Vm *vm, Type *type);

@@ -239,3 +239,17 @@ def test_import_from_a_zip_file():
         finally:
             del sys.path[0]
         assert zipped.inner.value == 3 and zipped.inner.__file__ == folder + "/code.zip/zipped/inner.py"
+
+
+def test_datetime():
+    import cPickle
+    from datetime import date, datetime, time, timedelta
+
+    assert repr([timedelta(1), timedelta(0, 3) / 2]) == "[datetime.timedelta(1), datetime.timedelta(0, 1, 500000)]"
+    moment = datetime.strptime("2001-02-03 04:05:06.7", "%Y-%m-%d %H:%M:%S.%f")
+    assert moment == datetime(2001, 2, 3, 4, 5, 6, 700000) == datetime.utcfromtimestamp(981173106.7)
+    assert cPickle.loads(cPickle.dumps(moment)) == moment != 0
+    same(date(2001, 2, 3).isocalendar(), (2001, 5, 6))
+    assert not time() and time(1)
+    with raises(TypeError, "can't compare datetime.datetime to int"):
+        moment < 0

@@ -3,8 +3,8 @@
 
     tools/versions/compare_library.py KRAIT [VERSION...]
 
-The listings must be the same text, apart from addresses and the order of a frozenset's items. For 2.7 the items of
-constants are compared only if Krait was built with Python 2.
+The listings must be the same text, apart from addresses, the order of a frozenset's items, and which characters repr
+escapes, which follows the version of Unicode.
 """
 
 import argparse
@@ -36,7 +36,7 @@ for line in sys.stdin:
 
 
 def normalised(listing: str) -> list[str]:
-    listing = re.sub(r" at 0x[0-9a-f]+", "", listing)
+    listing = re.sub(r" at 0x[0-9a-f]+", "", listing).encode("ascii", "backslashreplace").decode()
     return re.sub(r"frozenset\(.*", lambda match: "".join(sorted(match[0])), listing).split("\n")
 
 

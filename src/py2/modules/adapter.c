@@ -194,6 +194,11 @@ Value text_to_unicode(Vm *vm, Value value)
     return is_exact_str(value) ? unicode_new(vm, as_str(value)) : value;
 }
 
+Value as_plain_tuple(Vm *vm, Value record)
+{
+    return to_value(tuple_from_iterable(vm, record));
+}
+
 void raise_io_error_as(Vm *vm, Value exception, Type *class)
 {
     const Tuple *args = as_exception(exception)->args;

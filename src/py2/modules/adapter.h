@@ -25,8 +25,8 @@ typedef struct ModuleAdapter {
 #define NO_CORE_MODULE ""
 
 /* Tables of these end with {{0}}. */
-extern const ModuleAdapter data_adapters[], number_adapters[], posix_adapters[], regex_adapters[], system_adapters[],
-    tool_adapters[];
+extern const ModuleAdapter data_adapters[], datetime_adapters[], number_adapters[], posix_adapters[], regex_adapters[],
+    system_adapters[], tool_adapters[];
 
 Module *module_from_adapter(Vm *vm, const ModuleAdapter *adapter);
 
@@ -47,6 +47,9 @@ Value text_to_bytes(Vm *vm, Value value);
 
 /* The core's text, alone or in a list, as unicode. Anything else stays, EMPTY too. */
 Value text_to_unicode(Vm *vm, Value value);
+
+/* For what the core gives as a named tuple. */
+Value as_plain_tuple(Vm *vm, Value record);
 
 /* Raises `class` with the arguments of an IOError, and lets any other exception pass. */
 void raise_io_error_as(Vm *vm, Value exception, Type *class);

@@ -126,10 +126,11 @@ static const Method posix_functions[] = {
 static void posix_populate(Vm *vm, Module *module)
 {
     static const CallConversion plain = {.raise = raise_posix_error};
-    static const CallConversion inheritable = {.result = make_inheritable};
+    static const CallConversion inheritable = {.result = make_inheritable}, unnamed = {.result = as_plain_tuple};
 
     convert_functions(vm, module, "fdopen getcwdu listdir popen readlink tmpfile", &plain);
     convert_functions(vm, module, "dup open openpty pipe", &inheritable);
+    convert_functions(vm, module, "times uname", &unnamed);
     module_add(vm, module, "environ", strings_canonical_within(vm, core_attribute(vm, "posix", "environ")));
     module_add(vm, module, "error", import_attribute(vm, "exceptions", "OSError"));
 }

@@ -7,8 +7,8 @@
 static const ModuleSpec *const modules[] = {&python2_builtin_module, &python2_codecs_module,     &python2_imp_module,
                                             &python2_krait_module,   &python2_exceptions_module, &python2_sys_module};
 
-static const ModuleAdapter *const adapters[] = {data_adapters,  number_adapters, posix_adapters,
-                                                regex_adapters, system_adapters, tool_adapters};
+static const ModuleAdapter *const adapters[] = {data_adapters,  datetime_adapters, number_adapters, posix_adapters,
+                                                regex_adapters, system_adapters,   tool_adapters};
 
 Value python2_native_module(Vm *vm, Str *name)
 {
