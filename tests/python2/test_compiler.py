@@ -47,11 +47,13 @@ def test_str_keeps_the_bytes_of_its_source_and_unicode_decodes_them():
         ("\xef\xbb\xbf", "\xc3\xa9", u"\xe9"),
         ("#!python\n# vim: fileencoding=latin-1\n", "\xe9", u"\xe9"),
         ("# coding: cp1251\n", "\xe6", u"\u0436"),
+        ("# coding: koi8-r\n", "z", u"z"),
     ]:
         assert run(start + "pair = '%s\\n', u'\\%s'" % (data, data))["pair"] == (data + "\n", u"\\" + text)
     assert eval(u"'\xe9', u'\xe9'") == ("\xc3\xa9", u"\xe9")
     assert refusal(u"# coding: utf-8\n")[0] == "encoding declaration in Unicode string"
     assert refusal("# coding: nonsense\n")[0] == "unknown encoding: nonsense"
+    assert "unicode" in refusal("# coding: string-escape\n")[0]
 
 
 def test_newer_keywords_are_names_and_tabs_are_eight_wide():

@@ -5,7 +5,7 @@
 #include "py2/compiler/reading.h"
 #include "py2/text/strings.h"
 
-static const char latin1[] = "iso-8859-1";
+static const char latin1[] = "latin-1"; /* the name that needs no import */
 
 static Value line_value(Vm *vm, Span bytes)
 {
@@ -17,8 +17,7 @@ Span text_original(Vm *vm, const SourceText *text, const char *part, size_t size
     if (!text->encoding || !vm->dialect)
         return (Span){(char *)part, size};
 
-    Bytes *bytes = str_encode(vm, as_str(unicode_new(vm, str_from_utf8(vm, part, size))), text->encoding, NULL);
-    return (Span){bytes->data, bytes->size};
+    return string_span(vm, unicode_to_string(vm, unicode_new(vm, str_from_utf8(vm, part, size)), text->encoding, NULL));
 }
 
 Value text_error(Vm *vm, const SourceText *text, ExceptionId class, int line, int column, Str *message)
@@ -50,8 +49,11 @@ typedef struct Decoding {
 static void decode(Vm *vm, void *data)
 {
     Decoding *decoding = data;
+    const Source *source = decoding->source;
 
-    decoding->result = str_decode(vm, decoding->source->text, decoding->source->len, decoding->encoding, NULL);
+    decoding->result =
+        vm->dialect ? as_str(string_to_unicode(vm, string_new(vm, source->text, source->len), decoding->encoding, NULL))
+                    : str_decode(vm, source->text, source->len, decoding->encoding, NULL);
 }
 
 static void transcode(Vm *vm, SourceText *text, const char *encoding)
@@ -59,7 +61,8 @@ static void transcode(Vm *vm, SourceText *text, const char *encoding)
     Decoding decoding = {&text->source, encoding};
     Value error = protect(vm, decode, &decoding);
 
-    if (error && (exception_is(vm, error, EXC_LookupError) || exception_is(vm, error, EXC_ValueError)))
+    if (error && (exception_is(vm, error, EXC_LookupError) || exception_is(vm, error, EXC_ValueError) ||
+                  exception_is(vm, error, EXC_TypeError)))
         refuse_at_line(vm, text, 0, "%S", error);
     if (error)
         rethrow(vm, error);
@@ -99,7 +102,7 @@ SourceText text_decode(Vm *vm, const char *bytes, size_t size, const CompileOpti
         refuse_at_line(vm, &text, 0, "encoding problem: %s with BOM", declared);
     text.is_utf8 = options->is_text || mark_size || (declared && strcmp(declared, "utf-8") == 0);
     if (declared && !text.is_utf8)
-        transcode(vm, &text, declared);
+        transcode(vm, &text, strcmp(declared, "iso-8859-1") == 0 ? latin1 : declared);
     else if (!is_ascii && !text.is_utf8 && !(options->flags & COMPILE_FROM_STRING))
         refuse_undeclared_byte(vm, &text);
     else if (!is_ascii)
