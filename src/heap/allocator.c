@@ -4,6 +4,7 @@
 enum {
     RUN_LIMIT = 4096,     /* short enough that zeroing a run leaves it in the first-level cache */
     SHARING_LIMIT = 1024, /* see shared_size */
+    HUGE_CELL = 768 * 1024,
     IDENTITY_BASE = 1 << 28,
 };
 
@@ -128,6 +129,8 @@ static void *allocate_large(Collector *collector, Space space, size_t size)
 
     if (!head)
         return NULL;
+    if (!head->dirty && size >= HUGE_CELL) /* it fitted in no hole, so the holes can make up for it */
+        arena_trim(&collector->arena, collector->nursery_size / 2);
     head->state = BLOCK_LARGE;
     head->space = space;
     head->frontier = 1;
@@ -186,8 +189,7 @@ void *heap_allocate_slow(Vm *vm, Space space, size_t size)
         refuse_if_stopped(vm);
 
         /* What is about to be allocated counts, so that old garbage makes room for a huge cell. */
-        collector->needs_full |=
-            size > collector->nursery_size && collector->footprint + size / 2 > collector->full_threshold;
+        collector->needs_full |= size >= HUGE_CELL && collector->footprint + size > collector->full_threshold;
         collect_as_needed(vm);
     }
 

@@ -156,12 +156,44 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
     return routine;
 }
 
+/* ---- Working memory ----
+ *
+ * Importing a program lowers thousands of small functions, so the long arrays pass from one lowering to the next. */
+
+enum { LONGEST_KEPT = 64 * 1024 }; /* bytes */
+
+typedef struct Spare {
+    void *items; /* zeroed */
+    size_t capacity;
+} Spare;
+
+typedef struct Spares {
+    Spare steps, words, sites;
+} Spares;
+
+VM_STATE(Spares, spares)
+
+static Spare make_spare(void *items, size_t len, size_t capacity, size_t item_size)
+{
+    if (!items || capacity * item_size > LONGEST_KEPT)
+        return (Spare){0};
+    return (Spare){memset(items, 0, MIN(len + 1, capacity) * item_size), capacity};
+}
+
+#define TAKE_SPARE(vector, spare) \
+    ((vector).items = (spare).items, (vector).capacity = (spare).capacity, (spare) = (Spare){0})
+#define MAKE_SPARE(vector) make_spare((vector).items, (vector).len, (vector).capacity, sizeof *(vector).items)
+
 Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
 {
     Flow flow = {.vm = vm, .code = code, .lowering = lowering};
     Emitter emitter = {.vm = vm, .flow = &flow, .lines.line = code->first_line};
+    Spares *spare = spares(vm);
 
     code_load(vm, code);
+    TAKE_SPARE(flow.steps, spare->steps);
+    TAKE_SPARE(emitter.words, spare->words);
+    TAKE_SPARE(emitter.sites, spare->sites);
     flow_decode(&flow);
     flow_verify(&flow);
     plan_registers(&emitter);
@@ -173,7 +205,10 @@ Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
         flow_refuse(&flow, 0, "the stack is too small to trace");
     if (emitter.words.len > INT32_MAX / sizeof(Instruction))
         flow_refuse(&flow, 0, "the code is too long");
-    return build_routine(&emitter, globals);
+
+    Routine *routine = build_routine(&emitter, globals);
+    *spare = (Spares){MAKE_SPARE(flow.steps), MAKE_SPARE(emitter.words), MAKE_SPARE(emitter.sites)};
+    return routine;
 }
 
 void code_verify(Vm *vm, Code *code)

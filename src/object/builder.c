@@ -2,6 +2,7 @@
 #include "object/builder.h"
 
 #include "base/utf8.h"
+#include "heap/inspect.h"
 #include "object/bytes.h"
 #include "object/object.h"
 #include "object/str/storage.h"
@@ -10,15 +11,18 @@
 /* From this size, a str takes over a builder's payload that it nearly fills. */
 enum { SHARED_PAYLOAD_SIZE = 4096 };
 
+/* From this size it grows in steps small enough for that, and where it is if there is room. */
+enum { LONG_TEXT = 64 * 1024 };
+
 void builder_grow(Vm *vm, Builder *builder, size_t extra)
 {
     if (extra > (size_t)PTRDIFF_MAX - builder->size)
         raise_no_memory(vm);
-    size_t capacity = MAX(builder->size + extra, builder->capacity * 2);
-    char *data = heap_payload(vm, capacity);
+    size_t needed = builder->size + extra;
+    size_t capacity = needed < LONG_TEXT ? MAX(needed, builder->capacity * 2) : needed + needed / 4;
 
-    memcpy(data, builder->data, builder->size);
-    builder->data = data;
+    if (builder->capacity < LONG_TEXT || !heap_try_extend(vm, builder->data, capacity))
+        builder->data = memcpy(heap_payload(vm, capacity), builder->data, builder->size);
     builder->capacity = capacity;
 }
 

@@ -116,11 +116,18 @@ bool plainly_equal(Value left, Value right)
     return index == one->len && index == other->len;
 }
 
+/* As a named tuple does. */
+ALWAYS_INLINE bool compares_as_tuple(Vm *vm, Value value)
+{
+    return is_exact_tuple(value) ||
+           (is_tuple(value) && shape_of(value)->type->slots.compare == CORE_TYPE(vm, TUPLE)->slots.compare);
+}
+
 bool keys_equal_slow(Vm *vm, Value left, Value right)
 {
     if (is_exact_str(left) && is_exact_str(right) && as_str(left)->size < LONG_TEXT)
         return str_equal(as_str(left), as_str(right));
-    if (!is_exact_tuple(left) || !is_exact_tuple(right) || as_tuple(left)->len != as_tuple(right)->len)
+    if (!compares_as_tuple(vm, left) || !compares_as_tuple(vm, right) || as_tuple(left)->len != as_tuple(right)->len)
         return values_equal_slow(vm, left, right);
 
     vm_descend(vm);

@@ -88,15 +88,33 @@ static bool is_in_virtual_environment(Vm *vm)
            exists(vm, str_format(vm, "%U/pyvenv.cfg", path_parent(vm, folder)));
 }
 
-static bool has_user_site(Vm *vm)
+/* NULL if there is none. */
+static Str *find_user_site(Vm *vm)
 {
     const char *base = vm->host->getenv(vm->host, "PYTHONUSERBASE"), *home = vm->host->getenv(vm->host, "HOME");
     const char *folder = base && *base ? base : home;
 
     if (vm->config->no_user_site || !folder)
-        return false;
-    return exists(vm, str_format(vm, "%U%s/lib/python3.13/site-packages", str_from_os(vm, folder, strlen(folder)),
-                                 folder == home ? "/.local" : ""));
+        return NULL;
+
+    Str *path = str_format(vm, "%U%s/lib/python3.13/site-packages", str_from_os(vm, folder, strlen(folder)),
+                           folder == home ? "/.local" : "");
+    return exists(vm, path) ? path : NULL;
+}
+
+/* Whether site would do more with the folder than put it on the path. */
+static bool needs_site(Vm *vm, Str *folder)
+{
+    const char *path = str_to_os(vm, folder);
+    HostDirectory *directory = path[0] == '/' ? vm->host->open_directory(vm->host, path) : NULL;
+    HostEntry entry;
+    bool found = !directory;
+
+    while (!found && vm->host->read_directory(vm->host, directory, &entry) > 0)
+        found = strstr(entry.name, ".pth") || strstr(entry.name, "customize");
+    if (directory)
+        vm->host->close_directory(vm->host, directory);
+    return found;
 }
 
 /* A virtual environment's command is a link to the one that made it. */
@@ -116,8 +134,13 @@ void site_prepare(Vm *vm)
 
     if (is_virtual)
         find_base_executable(vm);
-    if (is_customized || is_virtual || has_user_site(vm))
+
+    Str *user_site = find_user_site(vm);
+    if (is_customized || is_virtual || (user_site && needs_site(vm, user_site))) {
         import_module(vm, "site");
-    else
-        add_helpers(vm);
+        return;
+    }
+    if (user_site)
+        list_append(vm, as_list(sys_get(vm, NAME("path"))), to_value(user_site));
+    add_helpers(vm);
 }

@@ -5,6 +5,7 @@
 #include "modules/io/newline.h"
 
 #include "base/utf8.h"
+#include "heap/inspect.h"
 
 #include <unistd.h>
 
@@ -40,9 +41,15 @@ static void reallocate(Vm *vm, StringIo *stream, size_t needed, bool wide)
 {
     if (needed > PTRDIFF_MAX)
         raise_error(vm, EXC_OverflowError, "new buffer size too large");
-    size_t capacity = MAX(needed, 2 * stream->length + 64), width = wide ? sizeof(uint32_t) : 1;
-    char *data = heap_payload(vm, heap_array_size(vm, capacity, width));
+    size_t capacity = MAX(needed, stream->length + stream->length / 2 + 64), width = wide ? sizeof(uint32_t) : 1;
+    size_t size = heap_array_size(vm, capacity, width);
 
+    if (stream->data && wide == stream->wide && heap_try_extend(vm, stream->data, size)) {
+        stream->capacity = capacity;
+        return;
+    }
+
+    char *data = heap_payload(vm, size);
     if (wide != stream->wide) {
         for (size_t i = 0; i < stream->length; i++)
             ((uint32_t *)data)[i] = character_at(stream, i);

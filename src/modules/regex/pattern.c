@@ -141,6 +141,8 @@ static Value substitute(Vm *vm, Pattern *pattern, const Arg *arg, ptrdiff_t *cou
 
     builder_start(&result);
     for (*count = 0; within_limit(*count, arg[2].index) && search_again(vm, &matcher); ++*count) {
+        if (*count == 0) /* most results are about as long as their subject */
+            builder_reserve(vm, &result, (size_t)(matcher.end - rest));
         builder_add(vm, &result, rest, (size_t)(matcher.registers[0] - rest));
         rest = matcher.start;
         Value piece = calls ? CALL(vm, replacement, match_new(vm, pattern, &window, &matcher)) : replacement;
