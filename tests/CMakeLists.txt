@@ -9,6 +9,12 @@ foreach(file IN LISTS c_tests)
     if(file MATCHES "^api/")
         target_link_libraries(${program} krait::krait Threads::Threads cmocka)
         target_compile_definitions(${program} PRIVATE IS_SANITIZED=$<BOOL:${KRAIT_SANITIZE}>)
+    elseif(program STREQUAL "test_allocation_failure")
+        target_link_libraries(${program} krait_core ${packed_lib} cmocka)
+        target_link_options(${program} PRIVATE
+            LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap,--wrap=munmap,--wrap=mprotect)
+        target_compile_definitions(${program} PRIVATE IS_SANITIZED=$<BOOL:${KRAIT_SANITIZE}>
+            PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/runtime/allocating")
     else()
         target_link_libraries(${program} krait_base cmocka)
     endif()

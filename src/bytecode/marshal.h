@@ -15,8 +15,8 @@ Bytes *marshal_dump_as(Vm *vm, const BytecodeVersion *python, Value value, int v
 Value marshal_load_as(Vm *vm, const BytecodeVersion *python, const char *data, size_t size, size_t *consumed);
 
 /* For the marshal module, which can refuse code objects. Reading from a file takes no byte past the value's end. */
-Bytes *marshal_dump_checked(Vm *vm, Value value, int version, bool allow_code);
-Value marshal_load_checked(Vm *vm, const char *data, size_t size, bool allow_code);
+Bytes *marshal_dump_checked(Vm *vm, const BytecodeVersion *python, Value value, int version, bool allow_code);
+Value marshal_load_checked(Vm *vm, const BytecodeVersion *python, const char *data, size_t size, bool allow_code);
 Value marshal_load_file(Vm *vm, const BytecodeVersion *python, Value file, bool allow_code);
 
 /* The form in which the library is packed. Loading it leaves function bodies until code_load, so the data must outlive

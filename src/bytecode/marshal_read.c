@@ -586,10 +586,9 @@ Value marshal_load(Vm *vm, const char *data, size_t size, size_t *consumed)
     return marshal_load_as(vm, native_version, data, size, consumed);
 }
 
-Value marshal_load_checked(Vm *vm, const char *data, size_t size, bool allow_code)
+Value marshal_load_checked(Vm *vm, const BytecodeVersion *python, const char *data, size_t size, bool allow_code)
 {
-    return read_required(&(Reader){vm, data, data + size, EMPTY, native_version, .refuses_code = !allow_code},
-                         "object");
+    return read_required(&(Reader){vm, data, data + size, EMPTY, python, .refuses_code = !allow_code}, "object");
 }
 
 Value marshal_load_file(Vm *vm, const BytecodeVersion *python, Value file, bool allow_code)

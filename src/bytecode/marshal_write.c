@@ -380,20 +380,21 @@ static Bytes *dump(Writer *writer, Value value)
     return builder_to_bytes(writer->vm, &writer->out);
 }
 
-Bytes *marshal_dump_checked(Vm *vm, Value value, int version, bool allow_code)
+Bytes *marshal_dump_checked(Vm *vm, const BytecodeVersion *python, Value value, int version, bool allow_code)
 {
-    return dump(&(Writer){vm, native_version, version, .allows_code = allow_code}, value);
+    return dump(
+        &(Writer){vm, python, python->family == FAMILY_27 ? MIN(version, 2) : version, .allows_code = allow_code},
+        value);
 }
 
 Bytes *marshal_dump_as(Vm *vm, const BytecodeVersion *python, Value value, int version)
 {
-    return dump(&(Writer){vm, python, python->family == FAMILY_27 ? MIN(version, 2) : version, .allows_code = true},
-                value);
+    return marshal_dump_checked(vm, python, value, version, true);
 }
 
 Bytes *marshal_dump(Vm *vm, Value value, int version)
 {
-    return marshal_dump_checked(vm, value, version, true);
+    return marshal_dump_as(vm, native_version, value, version);
 }
 
 Bytes *marshal_pack_code(Vm *vm, Code *code)

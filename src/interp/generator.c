@@ -30,6 +30,13 @@ static const Instruction *consumer_of(const Frame *frame)
     return next->b == frame->result ? next : NULL;
 }
 
+static bool is_iter_method_of_loop(const Frame *frame)
+{
+    const Instruction *call = frame->continuation == CONTINUE_PLAIN ? frame->caller->pc : NULL;
+
+    return call && call->op == OP_GET_ITER && call->x != ITERATE_BY_DELEGATING;
+}
+
 /* Only a generator with a handler can tell that it was closed, and only a coroutine that is never awaited warns. */
 static void plan_finalization(Vm *vm, Generator *generator, const Frame *frame)
 {
@@ -37,7 +44,8 @@ static void plan_finalization(Vm *vm, Generator *generator, const Frame *frame)
     const Routine *routine = frame->routine;
 
     if (generator_kind(generator) == KIND_GENERATOR) {
-        generator->owned_by_loop = consumer && consumer->op == OP_GET_ITER && consumer->x == ITERATE_AND_OWN;
+        generator->owned_by_loop = (consumer && consumer->op == OP_GET_ITER && consumer->x == ITERATE_AND_OWN) ||
+                                   is_iter_method_of_loop(frame);
         if (routine->catches)
             gc_register_finalizer(vm, generator);
     } else if (generator_kind(generator) == KIND_COROUTINE) {

@@ -26,7 +26,7 @@ typedef struct Handler {
 /* What may be true of a variable or stack slot. Paths meet by `or`. */
 enum {
     FACT_MAYBE_EMPTY = 1 << 0,
-    FACT_OWNED_BY_LOOP = 1 << 1, /* an iterator straight from a call, which only a for loop has seen */
+    FACT_OWNED_BY_LOOP = 1 << 1, /* a for loop's iterator, which may be a generator that only it has seen */
     FACT_ITERATOR = 1 << 2,
     FACT_EXCEPTION = 1 << 3,
     FACT_SITE = 1 << 4,

@@ -10,12 +10,15 @@ typedef struct Verifier {
     Facts facts;
 } Verifier;
 
+static bool starts_loop(const Flow *flow, const Step *step)
+{
+    return step->opcode == BC_GET_ITER && step + 2 < flow->steps.items + flow->steps.len &&
+           step[1 + (step[1].opcode == BC_PUSH_NULL)].opcode == BC_FOR_ITER;
+}
+
 bool step_starts_owned_loop(const Flow *flow, const Step *step)
 {
-    if (step->opcode != BC_GET_ITER || step->is_target || step + 2 >= flow->steps.items + flow->steps.len)
-        return false;
-    return (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW) &&
-           step[1 + (step[1].opcode == BC_PUSH_NULL)].opcode == BC_FOR_ITER;
+    return starts_loop(flow, step) && !step->is_target && (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW);
 }
 
 static bool may_push_empty_last(const Step *step)
@@ -71,7 +74,7 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
     if (may_push_empty_last(step))
         top[effect.pushes - 1] = FACT_MAYBE_EMPTY;
     else if (step->opcode == BC_GET_ITER || step->opcode == BC_GET_AITER)
-        top[0] = FACT_ITERATOR | (step_starts_owned_loop(flow, step) ? FACT_OWNED_BY_LOOP : 0);
+        top[0] = FACT_ITERATOR | (starts_loop(flow, step) ? FACT_OWNED_BY_LOOP : 0);
     else if (step->opcode == BC_PUSH_EXC_INFO)
         top[0] = top[1] = FACT_EXCEPTION;
     else if (step->opcode == STEP_HELPER && (n & 0xff) == HELPER_unfold_exceptions)

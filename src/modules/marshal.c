@@ -9,14 +9,14 @@
 static Value marshal_dumps(Vm *vm, Value self, const Arg *arg)
 {
     audit(vm, "marshal.dumps", ARGS(arg[0].value, small_int(arg[1].index)));
-    return to_value(marshal_dump_checked(vm, arg[0].value, (int)arg[1].index, arg[2].flag));
+    return to_value(marshal_dump_checked(vm, native_version, arg[0].value, (int)arg[1].index, arg[2].flag));
 }
 
 static Value marshal_dump_to_file(Vm *vm, Value self, const Arg *arg)
 {
     audit(vm, "marshal.dumps", ARGS(arg[0].value, small_int(arg[2].index)));
 
-    Bytes *data = marshal_dump_checked(vm, arg[0].value, (int)arg[2].index, arg[3].flag);
+    Bytes *data = marshal_dump_checked(vm, native_version, arg[0].value, (int)arg[2].index, arg[3].flag);
     return call_method(vm, arg[1].value, NAME("write"), ARGS(to_value(data)));
 }
 
@@ -25,7 +25,7 @@ static Value marshal_loads(Vm *vm, Value self, const Arg *arg)
     Span data = buffer_span(vm, arg[0].value);
 
     audit(vm, "marshal.loads", ARGS(arg[0].value));
-    return marshal_load_checked(vm, data.data, data.size, arg[1].flag);
+    return marshal_load_checked(vm, native_version, data.data, data.size, arg[1].flag);
 }
 
 static Value marshal_load_from_file(Vm *vm, Value self, const Arg *arg)

@@ -101,8 +101,12 @@ Vm *vm_create(const Config *config)
     Value error = protect(vm, start, NULL);
     if (!error)
         return vm;
-    say(config, "krait: the interpreter could not start\n");
-    display_exception(vm, error);
+    if (error == NONE || exception_is(vm, error, EXC_MemoryError)) {
+        say(config, "krait: not enough memory to start\n");
+    } else {
+        say(config, "krait: the interpreter could not start\n");
+        display_exception(vm, error);
+    }
     vm_destroy(vm);
     return NULL;
 }

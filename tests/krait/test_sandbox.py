@@ -261,6 +261,7 @@ denied("all", importlib.reload(os).system, "true")
 
 def test_the_pure_library_works():
     output = check("""
+import xml.etree.ElementTree, pickle, sysconfig, zoneinfo, sqlite3
 import asyncio, dataclasses, datetime, decimal, hashlib, inspect, json, logging, random, re, secrets, uuid
 
 async def later(delay, queue):
@@ -276,6 +277,8 @@ async def main():
         print(json.dumps([queue.get_nowait(), queue.get_nowait()]))
 
 asyncio.run(main())
+assert pickle.loads(pickle.dumps(xml.etree.ElementTree.fromstring("<a>b</a>"))).text == "b"
+denied("all", sqlite3.connect, "outside/file")
 assert hashlib.sha256(b"").hexdigest().startswith("e3b0") and "def dumps" in inspect.getsource(json.dumps)
 assert datetime.datetime.strptime("2001", "%Y") < datetime.datetime.now() and uuid.uuid4() != uuid.uuid4()
 """)

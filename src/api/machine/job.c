@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "bytecode/marshal.h"
 #include "compiler/compiler.h"
 #include "object/bytes.h"
 #include "object/module.h"
@@ -93,14 +92,14 @@ static Code *load_program(Vm *vm, const Job *job)
     return source.code;
 }
 
-static void try_marshal(Vm *vm, void *value)
+static void try_packing(Vm *vm, void *value)
 {
-    marshal_dump_checked(vm, value, MARSHAL_VERSION, false);
+    job_pack(vm, kr_data(api_of(vm)), value);
 }
 
 static bool is_plain(Vm *vm, Value value)
 {
-    Value error = protect(vm, try_marshal, value);
+    Value error = protect(vm, try_packing, value);
 
     if (error && !exception_is(vm, error, EXC_ValueError))
         rethrow(vm, error);
@@ -145,7 +144,7 @@ static Value run_job(Vm *vm, const Request *request)
     Dict *globals = as_module(run.main)->dict;
 
     if (job->variables.size)
-        dict_update(vm, globals, marshal_load_checked(vm, job->variables.data, job->variables.size, false));
+        dict_update(vm, globals, job_unpack(vm, job, job->variables));
 
     Value error = protect(vm, run_main, &run);
     if (error && !is_clean_exit(vm, error))
@@ -154,7 +153,7 @@ static Value run_job(Vm *vm, const Request *request)
         raise_error(vm, EXC_TypeError, "only plain data can leave a VM, and this %T is not", run.value);
 
     Value variables = job->variables.size ? plain_variables(vm, globals) : NONE;
-    const Bytes *answer = marshal_dump_checked(vm, TUPLE(vm, run.value, variables), MARSHAL_VERSION, false);
+    const Bytes *answer = job_pack(vm, job, TUPLE(vm, run.value, variables));
     job->answer = (Span){malloc(answer->size), answer->size};
     if (!job->answer.data)
         raise_no_memory(vm);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "api/internal.h"
+#include "bytecode/marshal.h"
 #include "os/semaphore.h"
 
 typedef enum JobForm { JOB_TEXT, JOB_FILE, JOB_PYC } JobForm;
@@ -19,7 +20,8 @@ typedef struct Job {
     /* From the caller, in whose heap these stay. */
     kr_options options;
     const struct Dialect *dialect;
-    Span program, variables; /* the second is a marshalled dict, or empty if none are wanted back */
+    const BytecodeVersion *format; /* of the data that crosses */
+    Span program, variables;       /* the second is a marshalled dict, or empty if none are wanted back */
     JobForm form;
     const char *file;
     OsSemaphore *wakeup; /* posted when there is output, and at the end */
@@ -37,6 +39,17 @@ typedef struct Job {
     Output output;
     bool is_done, is_abandoned;
 } Job;
+
+/* ValueError unless the value is plain data. */
+static inline Bytes *job_pack(Vm *vm, const Job *job, Value value)
+{
+    return marshal_dump_checked(vm, job->format, value, MARSHAL_VERSION, false);
+}
+
+static inline Value job_unpack(Vm *vm, const Job *job, Span packed)
+{
+    return marshal_load_checked(vm, job->format, packed.data, packed.size, false);
+}
 
 /* False if its thread could not start. */
 bool job_start(Job *job);

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "api/machine/job.h"
-#include "bytecode/marshal.h"
 #include "heap/quota.h"
 #include "modules/error_class.h"
 #include "modules/system.h"
@@ -11,6 +10,7 @@
 #include "object/bytes.h"
 #include "object/codec.h"
 #include "object/dialect.h"
+#include "py2/python2.h"
 #include "runtime/import.h"
 #include "runtime/instance.h"
 #include "runtime/sys.h"
@@ -123,7 +123,7 @@ static Span program_bytes(Vm *vm, Value program, Job *job)
     if (is_code(program))
         return span_of(pyc_dump(vm, as_code(program), 0, 0));
     if (is_str(program))
-        return span_of(str_encode(vm, as_str(program), NULL, NULL));
+        return span_of(str_encode(vm, as_str(program), "utf-8", NULL));
     if (is_path(vm, program)) {
         Str *path = as_str(os_text(vm, path_bytes(vm, path_from_value(vm, program))));
 
@@ -138,20 +138,29 @@ static Span program_bytes(Vm *vm, Value program, Job *job)
     return span_of(bytes_new(vm, contents.data, contents.size));
 }
 
+/* Source is in the caller's language, and bytecode in its own. */
 static void set_program(Vm *vm, Job *job, Value program)
 {
+    const BytecodeVersion *python2 = version_numbered(207);
+
     job->file = "<string>";
     job->program = program_bytes(vm, program, job);
-    job->form = is_str(program) ? JOB_TEXT : pyc_version(job->program.data, job->program.size) ? JOB_PYC : JOB_FILE;
+
+    const BytecodeVersion *version = is_str(program) ? NULL : pyc_version(job->program.data, job->program.size);
+    job->form = is_str(program) ? JOB_TEXT : version ? JOB_PYC : JOB_FILE;
+    job->dialect = !version ? vm->dialect : version == python2 ? &python2_dialect : NULL;
+    job->format = vm->dialect || job->dialect ? python2 : native_version;
 }
 
-static Span plain_variables(Vm *vm, Value variables)
+static void set_variables(Vm *vm, Job *job, Value variables)
 {
     if (variables == NONE)
-        return (Span){0};
+        return;
     if (!is_exact_dict(variables))
         raise_error(vm, EXC_TypeError, "variables must be a dict or None, not %T", variables);
-    return span_of(marshal_dump_checked(vm, variables, MARSHAL_VERSION, false));
+    if (job->dialect != vm->dialect)
+        raise_error(vm, EXC_TypeError, "variables can't pass between Python 2 and Python 3");
+    job->variables = span_of(job_pack(vm, job, variables));
 }
 
 /* ---- Running ---- */
@@ -219,10 +228,9 @@ static Value machine_run_code(Vm *vm, Value self, const Arg *arg)
     Running *running = heap_scratch(vm, sizeof *running);
     Job *job = &running->job;
     job->options = options_for(vm, (Machine *)self);
-    job->dialect = vm->dialect;
-    job->variables = plain_variables(vm, arg[1].value);
     job->wakeup = &((RuntimeThread *)vm->thread)->wakeup;
     set_program(vm, job, arg[0].value);
+    set_variables(vm, job, arg[1].value);
     if (!job_start(job))
         raise_error(vm, EXC_RuntimeError, "can't start new thread");
     cleanup_push(vm, &running->cleanup, finish);
@@ -232,7 +240,7 @@ static Value machine_run_code(Vm *vm, Value self, const Arg *arg)
     if (job->status != KR_OK)
         raise_failure(vm, job);
 
-    const Tuple *answer = as_tuple(marshal_load_checked(vm, job->answer.data, job->answer.size, false));
+    const Tuple *answer = as_tuple(job_unpack(vm, job, job->answer));
     cleanup_run(vm, &running->cleanup);
     if (job->variables.size)
         dict_update(vm, as_dict(arg[1].value), answer->items[1]);

@@ -110,7 +110,9 @@ step_by_slot:
 
 HANDLER(LEAVE_LOOP)
 {
-    SAVE_PC();
-    generator_leave_loop(vm, reg[pc->b]);
+    if (has_exact_kind(reg[pc->b], KIND_GENERATOR)) {
+        SAVE_PC();
+        generator_leave_loop(vm, reg[pc->b]);
+    }
     NEXT(LEAVE_LOOP);
 }

@@ -80,6 +80,13 @@ typedef struct Parser {
 extern const TypeSpec xml_parser_spec;
 NativeFunction xml_parser_create;
 
+/* ---- memory.c ---- */
+
+extern const XML_Memory_Handling_Suite expat_memory;
+
+/* Comes before each call of Expat that may allocate, and before each return to it. */
+void expat_charge_to(Vm *vm);
+
 /* ---- handlers.c ---- */
 
 /* Makes Expat call the handler, or not, by whether the parser has one. */

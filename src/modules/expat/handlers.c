@@ -16,6 +16,7 @@ static bool run_protected(Parser *parser, void (*work)(Vm *vm, void *data), void
         return false;
 
     Value error = protect(parser->vm, work, data);
+    expat_charge_to(parser->vm);
     if (error) {
         gc_set(parser->vm, parser, error, error);
         parser->api->StopParser(parser->expat, false);

@@ -33,6 +33,7 @@ static Parser *parser_new(Vm *vm)
 {
     Parser *parser = NEW(vm, xml_parser_spec);
 
+    expat_charge_to(vm);
     parser->vm = vm;
     parser->api = expat_api(vm);
     parser->text_capacity = DEFAULT_TEXT_CAPACITY;
@@ -68,7 +69,7 @@ Value xml_parser_create(Vm *vm, Value self, const Arg *arg)
 
     Parser *parser = parser_new(vm);
     gc_set(vm, parser, names, names == NONE ? NULL : as_dict(names));
-    return parser_adopt(vm, parser, parser->api->ParserCreate_MM(arg[0].text, NULL, separator), NULL);
+    return parser_adopt(vm, parser, parser->api->ParserCreate_MM(arg[0].text, &expat_memory, separator), NULL);
 }
 
 static Value parser_create_child(Vm *vm, Value self, const Arg *arg)
@@ -102,6 +103,9 @@ static Value get_column(Vm *vm, Value self)
 
 static NORETURN void raise_expat_error(Vm *vm, const Parser *parser, enum XML_Error code)
 {
+    if (code == XML_ERROR_NO_MEMORY)
+        raise_no_memory(vm);
+
     Value line = get_line(vm, to_value(parser)), column = get_column(vm, to_value(parser));
     Str *message = str_format(vm, "%s: line %S, column %S", parser->api->ErrorString(code), line, column);
     Value error = CALL(vm, to_value(expat_error(vm)), to_value(message));
@@ -117,6 +121,7 @@ static void feed_piece(Vm *vm, Parser *parser, const char *data, size_t size, bo
     if (parser->is_parsing)
         raise_error(vm, EXC_RuntimeError, "cannot feed a parser from one of its own handlers");
     parser->is_parsing = true;
+    expat_charge_to(vm);
 
     enum XML_Status status = parser->api->Parse(parser->expat, data, (int)size, is_final);
     Value error = parser->error;
@@ -145,6 +150,7 @@ static Value parser_parse(Vm *vm, Value self, const Arg *arg)
     /* Text has been decoded already, whatever its declaration says. */
     if (is_str(data)) {
         data = to_value(str_encode(vm, as_str(data), NULL, NULL));
+        expat_charge_to(vm);
         parser->api->SetEncoding(parser->expat, "utf-8");
     }
     feed(vm, parser, buffer_span(vm, data), arg[1].flag);
@@ -194,6 +200,7 @@ static Value get_error_code(Vm *vm, Value self)
 
 static Value parser_set_base(Vm *vm, Value self, const Arg *arg)
 {
+    expat_charge_to(vm);
     if (!((Parser *)self)->api->SetBase(((Parser *)self)->expat, arg[0].text))
         raise_no_memory(vm);
     return NONE;

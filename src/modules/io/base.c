@@ -2,6 +2,8 @@
 #include "modules/io/buffered.h"
 #include "object/shape.h"
 
+#include <errno.h>
+
 typedef struct IoState {
     Type *unsupported_operation;
 } IoState;
@@ -65,8 +67,9 @@ Value stream_call_patiently(Vm *vm, Value stream, Str *method, const Args *args)
     Value result, error;
 
     while (!(result = stream_try(vm, stream, method, args, &error))) {
-        if (!exception_is(vm, error, EXC_InterruptedError))
+        if (!exception_is(vm, error, EXC_OSError) || get_attr(vm, error, NAME("errno")) != small_int(EINTR))
             rethrow(vm, error);
+        vm_poll(vm);
     }
     return result;
 }

@@ -85,6 +85,10 @@ static void make_memory_error(Vm *vm, void *result)
 
 void raise_no_memory(Vm *vm)
 {
+    /* A VM that is still making its core types has no exception to raise, and vm_create needs none. */
+    if (!vm->roots.modules)
+        rethrow(vm, NONE);
+
     RaiseState *state = raise_state(vm);
     Exception *spare = state->spare_memory_error;
     Value error = EMPTY;

@@ -176,6 +176,7 @@ const ModuleAdapter tool_adapters[] = {
                 "ifilterfalse islice izip_longest permutations product repeat starmap "
                 "takewhile tee",
     },
+    {{"krait"}, .kept = "LimitError RunError VirtualMachine"},
     {{"_functools"}, .kept = "partial reduce"},
     {{"_collections"}, .kept = "defaultdict deque"},
     {{"_heapq"}, .kept = "heapify heappop heappush heappushpop heapreplace"},

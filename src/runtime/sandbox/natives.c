@@ -12,11 +12,10 @@
 enum { FREE = 0 };
 
 static const char free_modules[] =
-    "builtins sys io abc array ast asyncio atexit binascii bisect blake2 bz2 cmath codecs collections contextvars csv "
-    "datetime "
-    "errno functools hashlib heapq imp itertools json krait_bytecode locale lzma marshal math opcode operator os queue "
-    "pickle random re sre "
-    "string struct symtable Token tokenize types typing unicodedata warnings weakref zlib";
+    "builtins sys io abc array ast asyncio atexit binascii bisect blake2 builtin__ bz2 cmath codecs collections "
+    "contextvars csv datetime errno exceptions functools hashlib heapq imp itertools json krait_bytecode locale lsprof "
+    "lzma marshal math opcode operator os pickle pyexpat queue random re sre string struct symtable Token tokenize "
+    "types typing unicodedata warnings weakref zlib";
 
 typedef struct Rule {
     const char *modules;
@@ -29,7 +28,7 @@ static const Rule rules[] = {
      "fspath open close read write lseek fsync isatty device_encoding stat lstat fstat access readlink listdir scandir "
      "DirEntry ScandirIterator mkdir rmdir unlink remove rename replace chmod utime truncate ftruncate getcwd getcwdb "
      "major minor makedev getpid getuid geteuid getgid getegid cpu_count sched_getaffinity strerror urandom "
-     "register_at_fork waitstatus_to_exitcode WIFEXITED "
+     "fdopen getcwdu stat_float_times register_at_fork waitstatus_to_exitcode WIFEXITED "
      "WIFSIGNALED WIFSTOPPED WIFCONTINUED WCOREDUMP WEXITSTATUS WTERMSIG WSTOPSIG"},
     {"posix", GRANT_ENV, "putenv unsetenv getppid uname sysconf confstr"},
     {"pwd grp", GRANT_ENV},
@@ -43,6 +42,7 @@ static const Rule rules[] = {
     {"gc", FREE},
     {"krait", FREE, "is_granted verify"},
     {"faulthandler", FREE, "is_enabled"},
+    {"sqlite3", FREE, "register_adapter register_converter"}, /* SQLite has its own way to files, and to memory */
     {"socket", FREE,
      "getdefaulttimeout setdefaulttimeout htons ntohs htonl ntohl CMSG_LEN CMSG_SPACE inet_aton inet_ntoa inet_pton "
      "inet_ntop"},

@@ -1,0 +1,138 @@
+"""The limits hold wherever a program spends its time or memory, and the command says which one ended the run."""
+
+import krait
+
+from support import raises, run_python
+
+ENDLESS = "sum(range(10**18))"
+LONG = "a = 'a' * 4_000_000\n"
+
+# None of these ends in any reasonable time, and none needs much memory.
+SLOW = {
+    "empty_loop": "while True: pass",
+    "recursion_without_a_jump": "(f := lambda n: n and f(n - 1) + f(n - 1))(100)",
+    "except": f"while True:\n    try: {ENDLESS}\n    except BaseException: pass",
+    "finally": f"try: {ENDLESS}\nfinally: {ENDLESS}",
+    "finalizer": f"kept = type('A', (), {{'__del__': lambda self: {ENDLESS}}})()",
+    "exit_handler": "import atexit; atexit.register(sum, range(10**18))",
+    "tracer": f"import sys; sys.settrace(lambda *event: {ENDLESS}); (lambda: 0)()",
+    "native_search": "import itertools; 1 in itertools.repeat(0)",
+    "native_filter": "import itertools; next(filter(None, itertools.repeat(0)))",
+    "regex": "import re; re.match(r'(a+)+\\1b', 'a' * 100 + 'cb')",
+    "modular_power": "m = 7**70_000; pow(3, m, m + 2)",
+    "shared_hash": "x = (1.5j,)\nfor _ in range(100): x = (x, x)\nhash(x)",
+    "shared_comparison": "x, y = [], []\nfor _ in range(100): x, y = [x, x], [y, y]\nx == y",
+    "shared_isinstance": "x = ()\nfor _ in range(100): x = (x, x)\nisinstance(1, x)",
+    "long_items": LONG + "a + 'c' in [a + 'b'] * 1_000_000",
+    "long_heap": LONG + "import _heapq; _heapq.heapify([a + 'b', a + 'c'] * 500_000)",
+    "long_prefixes": LONG + "a.startswith((a[1:] + 'b',) * 1_000_000)",
+    "long_strip": LONG + "a.strip('b' * 4_000_000 + 'a')",
+    "long_hashes": "hash((1 << 30_000_000,) * 1_000_000)",
+    "colliding_keys": "set(range(0, (2**61 - 1) * 10**6, 2**61 - 1))",
+    "pbkdf2": "import _hashlib; _hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)",
+    "scrypt": "import _hashlib; _hashlib.scrypt(b'', salt=b'', n=2**14, r=8, p=5000, maxmem=2**30)",
+}
+
+WAITING = {
+    "sleep": "import time; time.sleep(3600)",
+    "lock": "import _thread; lock = _thread.allocate_lock(); lock.acquire(); lock.acquire()",
+    "select": "import select; select.select([], [], [])",
+    "epoll": "import select; select.epoll().poll()",
+    "other_thread": f"import threading; threading.Thread(target=lambda: {ENDLESS}).start()",
+}
+
+GREEDY = {
+    "one_string": "'a' * 10**9",
+    "small_objects": "head = None\nwhile True: head = (head,)",
+    "native_list": "list(range(10**9))",
+    "frames": "import sys; sys.setrecursionlimit(10**9); (f := lambda: f())()",
+    "compiler": "compile('x = 1\\n' * 500_000, 'name', 'exec')",
+    "regex": "import re; re.match('(a|b)*c', 'ab' * 1_000_000)",
+    "big_int": "1 << 10**10",
+    "classes": "[type('A', (), {}) for _ in range(10**9)]",
+    "zlib": "import zlib; [zlib.compressobj() for _ in range(1000)]",
+    "lzma": "import _lzma; _lzma.LZMACompressor(preset=9)",
+    "hashes": "import _hashlib; [_hashlib.openssl_sha512() for _ in range(50_000)]",
+    "scrypt": "import _hashlib; _hashlib.scrypt(b'', salt=b'', n=2**16, r=8, p=1, maxmem=2**30)",
+    "expat": "import pyexpat; pyexpat.ParserCreate().Parse(b'<a>' * 500_000)",
+    "threads": "import _thread, time\nwhile True: _thread.start_new_thread(time.sleep, (0.5,))",
+}
+
+
+def make_test(source, limit, **options):
+    """Through VirtualMachine, because the command has a signal to fall back on."""
+
+    def test():
+        program = f"import krait\ntry: krait.VirtualMachine(**{options}).run_code({source!r})\n"
+        status, output, errors = run_python("--timeout=60", "-c", program + "except krait.LimitError as e: print(e)")
+        assert (status, output) == (0, f"{limit} limit exceeded\n"), errors
+
+    return test
+
+
+for name, source in (SLOW | WAITING).items():
+    globals()[f"test_time_{name}"] = make_test(source, "time", timeout=0.1, allow_net=True, allow_threads=True)
+for name in ("empty_loop", "recursion_without_a_jump", "finalizer", "native_search", "regex", "shared_comparison"):
+    globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
+for name, source in GREEDY.items():
+    globals()[f"test_memory_{name}"] = make_test(source, "memory", max_memory=8 << 20, allow_threads=True)
+
+
+def test_the_command_names_the_limit_and_the_place():
+    for option, source, limit in (
+        ("--timeout=0.05", ENDLESS, "time"),
+        ("--fuel=1000", ENDLESS, "fuel"),
+        ("--max-memory=8M", "bytes(10**8)", "memory"),
+    ):
+        status, output, errors = run_python("--sandbox", option, "-c", f"print('before')\n{source}")
+        assert (status, output) == (3, "before\n")
+        assert "line 2, in <module>" in errors and errors.endswith(f"krait: {limit} limit exceeded\n")
+
+
+def test_nothing_of_the_program_runs_after_a_stop():
+    program = f"""
+import atexit, sys
+atexit.register(print, "exit handler")
+sys.excepthook = print
+kept = type("A", (), {{"__del__": lambda self: print("finalizer")}})()
+try: {ENDLESS}
+except BaseException: print("handler")
+finally: print("finally")
+"""
+    assert run_python("--fuel=10000", "-c", program)[:2] == (3, "")
+
+
+def test_the_command_breaks_off_a_blocked_read():
+    status, output, errors = run_python("--timeout=0.05", "-c", "import posix; posix.read(posix.pipe()[0], 1)")
+    assert status == 3 and errors.endswith("time limit exceeded\n")
+
+
+def test_fuel_runs_out_at_the_same_place_each_time():
+    program = "import re, json\nwhile True:\n    for word in {'a', 'bb', 'c', 'dd'}: print(re.sub('b', 'c', word))"
+    first, second = (run_python("--fuel=300000", "-c", program) for _ in range(2))
+    assert first == second and first[0] == 3 and first[1]
+
+
+def test_memory_error_can_be_caught_and_garbage_is_not_counted():
+    program = """
+hoard = []
+try:
+    while True: hoard.append(bytes(1000))
+except MemoryError:
+    held = len(hoard)
+    del hoard
+print(4000 < held < 8400, sum(len(bytes(1_000_000)) for _ in range(100)))
+"""
+    assert run_python("--max-memory=8M", "-c", program) == (0, "True 100000000\n", "")
+
+
+def test_the_depth_limit_is_above_the_programs_own():
+    with raises(krait.RunError, "RecursionError"):
+        source = "import sys; sys.setrecursionlimit(10**6); (f := lambda n: n and f(n - 1))(100)"
+        krait.VirtualMachine(max_depth=50).run_code(source)
+
+
+def test_a_malformed_limit_is_a_mistake():
+    for option in ("--timeout=0", "--timeout=soon", "--max-memory=64X", "--max-memory=1", "--fuel=-1"):
+        status, output, errors = run_python(option, "-c", "print(1)")
+        assert (status, output) == (2, "") and f"{option.partition('=')[0]} takes" in errors
