@@ -1,7 +1,7 @@
 # make         the optimised command, build/krait
 # make run     build it and run an example, or FILE=program.py
 # make test    build it and run the tests
-# make bench   build it and time bench/programs against python3, or AGAINST=interpreter
+# make bench   build it and time bench/programs against python3, or AGAINST="interpreter..."
 # make install the command, the libraries and krait.h, under PREFIX; `make package` puts them in a .deb and a tarball
 #
 # docs/building.md describes the variables: PYTHON_LIB, CC, BUILD and CMAKE_FLAGS.
@@ -30,7 +30,7 @@ test: all
 	@tools/run_tests.sh "$(BUILD)" --parallel $(JOBS)
 
 bench: all
-	"$(BUILD)/krait" bench/run.py "$(AGAINST)" "$(BUILD)/krait"
+	"$(BUILD)/krait" bench/run.py $(AGAINST) "$(BUILD)/krait"
 
 bench-embedding: all
 	@$(COMPILE) bench_embedding
