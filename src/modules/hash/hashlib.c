@@ -12,7 +12,7 @@
 
 // clang-format off
 #define CRYPTO_FUNCTIONS(X) \
-    X(EVP_MD_fetch) X(EVP_MD_is_a) X(EVP_MD_get_size) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) \
+    X(EVP_MD_fetch) X(EVP_MD_free) X(EVP_MD_is_a) X(EVP_MD_get_size) X(EVP_MD_get_block_size) X(EVP_MD_get_flags) \
     X(EVP_MD_CTX_new) X(EVP_MD_CTX_free) X(EVP_MD_CTX_copy_ex) \
     X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_DigestFinalXOF) \
     X(EVP_default_properties_is_fips_enabled) \
@@ -47,10 +47,17 @@ enum {
     DEFAULT_SCRYPT_MEMORY = 32 << 20,
 };
 
+/* An object, so that OpenSSL gets them back when the VM is freed. */
+typedef struct Digests {
+    Object object;
+    void (*free_method)(EVP_MD *method);
+    EVP_MD *methods[COUNT_OF(digest_names)]; /* NULL where this OpenSSL has none */
+} Digests;
+
 typedef struct Crypto {
     CRYPTO_FUNCTIONS(LIBRARY_POINTER)
-    const EVP_MD *digests[COUNT_OF(digest_names)]; /* NULL where this OpenSSL has none */
-    Dict *constructors;                            /* from each digest's function to its name */
+    Digests *digests;
+    Dict *constructors; /* from each digest's function to its name */
 } Crypto;
 
 VM_STATE(Crypto, crypto_of)
@@ -88,11 +95,11 @@ static size_t digest_by_name(Vm *vm, const char *name)
     const Crypto *crypto = crypto_of(vm);
 
     for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
-        if (crypto->digests[i] && strcmp(digest_names[i].name, name) == 0)
+        if (crypto->digests->methods[i] && strcmp(digest_names[i].name, name) == 0)
             return i;
     }
     for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
-        if (crypto->digests[i] && crypto->EVP_MD_is_a(crypto->digests[i], name))
+        if (crypto->digests->methods[i] && crypto->EVP_MD_is_a(crypto->digests->methods[i], name))
             return i;
     }
     raise_unsupported(vm, name);
@@ -110,7 +117,7 @@ static size_t digest_by_value(Vm *vm, Value digest)
 
 static const EVP_MD *digest_of(Vm *vm, Value self)
 {
-    return crypto_of(vm)->digests[((Hasher *)self)->digest];
+    return crypto_of(vm)->digests->methods[((Hasher *)self)->digest];
 }
 
 /* ---- Hash and HMAC objects ---- */
@@ -164,7 +171,7 @@ static Value hasher_update(Vm *vm, Value self, const Arg *arg)
 static Value hash_new(Vm *vm, size_t digest, Value data)
 {
     const Crypto *crypto = crypto_of(vm);
-    const EVP_MD *method = crypto->digests[digest];
+    const EVP_MD *method = crypto->digests->methods[digest];
 
     if (!method)
         raise_unsupported(vm, digest_names[digest].name);
@@ -347,7 +354,7 @@ static void start_keyed(Vm *vm, EVP_MD_CTX *context, const EVP_MD *method, Span 
 
 static Hasher *hmac_start(Vm *vm, size_t digest, Value key_object)
 {
-    const EVP_MD *method = crypto_of(vm)->digests[digest];
+    const EVP_MD *method = crypto_of(vm)->digests->methods[digest];
     Span key = buffer_span(vm, key_object);
 
     if (!digest_size(vm, method))
@@ -508,14 +515,34 @@ static const Method digest_functions[] = {
         {0},
 };
 
+static void digests_release(Vm *vm, Object *object)
+{
+    const Digests *digests = (Digests *)object;
+
+    for (size_t i = 0; i < COUNT_OF(digest_names); i++)
+        digests->free_method(digests->methods[i]);
+}
+
+static const TypeSpec digests_spec = {
+    .name = "digests",
+    .size = sizeof(Digests),
+    .flags = TYPE_INTERNAL,
+    .release = digests_release,
+};
+
 static Value fetch_digests(Vm *vm, Crypto *crypto)
 {
+    if (!crypto->digests) {
+        crypto->digests = NEW(vm, digests_spec);
+        crypto->digests->free_method = crypto->EVP_MD_free;
+    }
+
     List *available = list_new(vm, COUNT_OF(digest_names));
 
     for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
-        if (!crypto->digests[i])
-            crypto->digests[i] = crypto->EVP_MD_fetch(NULL, digest_names[i].openssl_name, NULL);
-        if (crypto->digests[i])
+        if (!crypto->digests->methods[i])
+            crypto->digests->methods[i] = crypto->EVP_MD_fetch(NULL, digest_names[i].openssl_name, NULL);
+        if (crypto->digests->methods[i])
             list_append(vm, available, to_value(static_name(vm, digest_names[i].name)));
     }
     crypto->ERR_clear_error();
