@@ -80,7 +80,7 @@ def test_throw_resumes_a_generator_with_an_exception():
 
 def test_async_generator_yields_at_its_yield_instruction():
     source = "async def g():\n    yield 5\ng().asend(None).send(None)"
-    assert ask(source, "[e.get('opname') or e['event'] for e in events if e.get('function') == 'g'][-6:-3]") == [
+    assert ask(source, "[e.get('opname') or e['event'] for e in events if e.get('function') == 'g'][8:11]") == [
         "CALL_INTRINSIC_1",
         "YIELD_VALUE",
         "yield",
