@@ -11,6 +11,13 @@
 /* Address space only: how much of it is used follows the recursion limit. */
 #define MAIN_STACK_SIZE ((size_t)1 << 30)
 
+/* The command exits without freeing its VM, so LeakSanitizer has only the tests of the library to check. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return true;
+}
+
 static void run(OsStack stack, void *data)
 {
     Options *options = data;

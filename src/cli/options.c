@@ -360,7 +360,9 @@ void options_read(Options *options, int count, char **arguments)
     refuse_if(count ? language_follow_name(config, arguments[0]) : NULL);
     read_flags(options, &filters, count, arguments);
     read_program(options, count, arguments);
-    refuse_if(options->program == PROGRAM_FILE ? language_follow_file(config, options->target) : NULL);
+    /* Only the 3.13 runtime reads the files of every version, as --check may have to. */
+    if (options->program == PROGRAM_FILE && !(options->examination && config->arguments.count > 1))
+        refuse_if(language_follow_file(config, options->target));
     language_choose_executable(config);
     options->watch.program = options->program == PROGRAM_FILE ? options->target : NULL;
     options->watch.command = options->program == PROGRAM_COMMAND ? options->target : NULL;

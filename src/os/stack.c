@@ -85,12 +85,28 @@ OsStack os_fiber_stack(const OsFiber *fiber)
     return (OsStack){fiber->low, (char *)fiber};
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* AddressSanitizer's own swapcontext writes a warning to standard error, though it is told of each switch. */
+static __attribute__((noinline)) void switch_context(ucontext_t *from, const ucontext_t *to)
+{
+    volatile bool has_left = false;
+
+    getcontext(from);
+    if (!has_left) {
+        has_left = true;
+        setcontext(to);
+    }
+}
+#else
+#define switch_context swapcontext
+#endif
+
 void os_fiber_enter(OsFiber *fiber)
 {
     IF_ADDRESS_SANITIZER(void *saved; __sanitizer_start_switch_fiber(&saved, fiber->low, fiber->size));
     IF_THREAD_SANITIZER(fiber->outside_identity = __tsan_get_current_fiber());
     IF_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->inside_identity, 0));
-    swapcontext(&fiber->outside, &fiber->inside);
+    switch_context(&fiber->outside, &fiber->inside);
     IF_ADDRESS_SANITIZER(__sanitizer_finish_switch_fiber(saved, NULL, NULL));
 }
 
@@ -98,7 +114,7 @@ void os_fiber_leave(OsFiber *fiber)
 {
     IF_ADDRESS_SANITIZER(void *saved; __sanitizer_start_switch_fiber(&saved, fiber->outside_low, fiber->outside_size));
     IF_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->outside_identity, 0));
-    swapcontext(&fiber->inside, &fiber->outside);
+    switch_context(&fiber->inside, &fiber->outside);
     IF_ADDRESS_SANITIZER(__sanitizer_finish_switch_fiber(saved, &fiber->outside_low, &fiber->outside_size));
 }
 
