@@ -55,7 +55,7 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         Function *init = plain_initializer(vm, as_type(callable));
         if (init)
             return push_initializer(vm, as_type(callable), init, args);
-    } else if (type_of(vm, callable)->flags & TYPE_IS_CLASS &&
+    } else if (type_of(vm, callable)->flags & TYPE_IS_CLASS && !type_of(vm, callable)->spec->slots.call &&
                push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
         return EMPTY;
     }

@@ -106,8 +106,9 @@ void helper_python2_enter(Vm *vm, const Operands *at)
     at->out[1] = python2(vm)->enter(vm, at->in[0], &at->out[0]);
 }
 
-/* The number is four times the count of keywords, with the CALL_HAS_ flags. */
-void helper_python2_call(Vm *vm, const Operands *at)
+/* The number is four times the count of keywords, with the CALL_HAS_ flags. Gives the callable, a tuple, and a dict if
+ * there are any keywords. */
+void helper_python2_arguments(Vm *vm, const Operands *at)
 {
     int shape = number_of(at);
     const Value *end = at->in + at->count - 1;
@@ -116,7 +117,10 @@ void helper_python2_call(Vm *vm, const Operands *at)
     size_t pair_size = 2 * (size_t)(shape >> 2);
     Args pairs = {end - pair_size, pair_size}, positional = {at->in + 1, (size_t)(pairs.values - at->in) - 1};
 
-    at->out[0] = python2(vm)->call(vm, at->in[0], &positional, &pairs, star, double_star);
+    at->out[0] = at->in[0];
+    if (pair_size || double_star)
+        at->out[2] = to_value(python2(vm)->gather_keywords(vm, at->in[0], &pairs, double_star));
+    at->out[1] = to_value(python2(vm)->gather_positional(vm, at->in[0], &positional, star));
 }
 
 /* A class body, or a function with exec or import * in it, has names of its own. */

@@ -25,8 +25,9 @@ typedef struct Python2Operations {
     Value (*build_class)(Vm *vm, Value name, Value bases, Value namespace);
     Value (*import_from)(Vm *vm, Value module, Str *name);
 
-    /* `pairs` has a name and a value in turn for each keyword. The operands of * and ** may be EMPTY. */
-    Value (*call)(Vm *vm, Value callable, const Args *positional, const Args *pairs, Value star, Value double_star);
+    /* The arguments of a call. The operands of * and ** may be EMPTY; `pairs` has a name and a value in turn. */
+    Tuple *(*gather_positional)(Vm *vm, Value callable, const Args *positional, Value star);
+    Dict *(*gather_keywords)(Vm *vm, Value callable, const Args *pairs, Value double_star);
 
     /* Starts a with statement: gives what __enter__ returned, and sets *exit to the bound __exit__. */
     Value (*enter)(Vm *vm, Value manager, Value *exit);

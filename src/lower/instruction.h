@@ -142,7 +142,7 @@
     X(build_from_tuple)                                                                                              \
     X(python2_repr) X(python2_get_slice) X(python2_set_slice) X(python2_delete_slice) X(python2_print_item)          \
     X(python2_print_newline) X(python2_exec) X(python2_build_class) X(python2_import_from) X(python2_enter)          \
-    X(python2_call) X(python2_exception) X(python2_unfold_exception) X(python2_match_exception)                      \
+    X(python2_arguments) X(python2_exception) X(python2_unfold_exception) X(python2_match_exception)                 \
     X(length) X(is_mapping) X(is_sequence) X(match_keys) X(match_class)                                              \
     X(load_special) X(build_interpolation) X(build_template) X(defer_annotations) X(read_annotations)                \
     X(write_annotate) X(import_lazily) X(import_as_listed) X(prepare_binding)

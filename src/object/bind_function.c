@@ -188,6 +188,13 @@ static Tuple *collect_rest(Vm *vm, Value first, const Args *args, size_t start)
     return rest;
 }
 
+/* A dialect says so before it looks at the keywords. */
+static bool has_too_many(const Code *code, size_t given, const Args *args)
+{
+    return (given > (size_t)code->argument_count && !(code->flags & CODE_VARIADIC)) ||
+           (args->keywords && !code_parameter_count(code));
+}
+
 static NORETURN void raise_too_few_in_dialect(Vm *vm, const Function *function, const Code *code, const Value *locals)
 {
     size_t filled = 0;
@@ -241,7 +248,7 @@ void bind_function(Vm *vm, Function *function, Value first, const Args *args, Va
         *extra++ = to_value(collect_rest(vm, first, args, positional));
     if (code->flags & CODE_VARIADIC_KEYWORDS)
         *extra = to_value(others = dict_new(vm));
-    if (UNLIKELY(given > positional && !(code->flags & CODE_VARIADIC)) && vm->dialect)
+    if (UNLIKELY(vm->dialect) && has_too_many(code, given, args))
         vm->dialect->refuse_call(vm, function, code, given + args_keyword_count(args), true);
     if (args->keywords)
         bind_keywords(vm, function, code, args, locals, others);

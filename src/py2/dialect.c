@@ -30,27 +30,45 @@ static Str *description_of(Vm *vm, Value callable)
     return str_format(vm, "%T %s", callable, is_classic_instance(vm, callable) ? "instance" : "object");
 }
 
+static bool has_text_keys(const Dict *dict)
+{
+    Value key;
+
+    for (size_t position = 0; dict_next(dict, &position, &key, NULL);) {
+        if (!is_str(key))
+            return false;
+    }
+    return true;
+}
+
+static void add_keyword(Vm *vm, Value callable, Dict *keywords, Value key, Value value)
+{
+    Str *name = str_or_null(vm, key);
+
+    if (!name)
+        raise_error(vm, EXC_TypeError, "%U keywords must be strings", description_of(vm, callable));
+    if (dict_get(vm, keywords, to_value(name)))
+        raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'", description_of(vm, callable),
+                    key);
+    dict_set(vm, keywords, to_value(name), value);
+}
+
 static Dict *gather_keywords(Vm *vm, Value callable, const Args *pairs, Value mapping)
 {
-    Dict *keywords = dict_new(vm);
-
+    if (mapping && !pairs->count && is_exact_dict(mapping) && has_text_keys(as_dict(mapping)))
+        return as_dict(mapping);
     if (mapping && !is_dict(mapping) && !get_attr_optional(vm, mapping, NAME("keys")))
         raise_error(vm, EXC_TypeError, "%U argument after ** must be a mapping, not %T", description_of(vm, callable),
                     mapping);
-    if (mapping)
-        dict_merge(vm, keywords, mapping, false);
 
-    Value key;
-    for (size_t position = 0; dict_next(keywords, &position, &key, NULL);) {
-        if (!is_basestring(key))
-            raise_error(vm, EXC_TypeError, "%U keywords must be strings", description_of(vm, callable));
-    }
-    for (size_t i = 0; i < pairs->count; i += 2) {
-        if (dict_get(vm, keywords, pairs->values[i]))
-            raise_error(vm, EXC_TypeError, "%U got multiple values for keyword argument '%S'",
-                        description_of(vm, callable), pairs->values[i]);
-        dict_set(vm, keywords, pairs->values[i], pairs->values[i + 1]);
-    }
+    Dict *given = dict_new(vm), *keywords = dict_new(vm);
+    Value key, value;
+    if (mapping)
+        dict_merge(vm, given, mapping, false);
+    for (size_t position = 0; dict_next(given, &position, &key, &value);)
+        add_keyword(vm, callable, keywords, key, value);
+    for (size_t i = 0; i < pairs->count; i += 2)
+        add_keyword(vm, callable, keywords, pairs->values[i], pairs->values[i + 1]);
     return keywords;
 }
 
@@ -61,19 +79,18 @@ static bool can_be_iterated(Vm *vm, Value value)
     return special_method(vm, value, NAME("__iter__")) || special_method(vm, value, NAME("__getitem__"));
 }
 
-static Value call_unpacking(Vm *vm, Value callable, const Args *positional, const Args *pairs, Value star,
-                            Value double_star)
+static Tuple *gather_positional(Vm *vm, Value callable, const Args *positional, Value star)
 {
-    Dict *keywords = pairs->count || double_star ? gather_keywords(vm, callable, pairs, double_star) : NULL;
-
     if (star && !can_be_iterated(vm, star))
         raise_error(vm, EXC_TypeError, "%U argument after * must be an iterable, not %N", description_of(vm, callable),
                     visible_type(vm, star));
+    if (star && !positional->count)
+        return tuple_from_iterable(vm, star);
 
     List *values = list_from_array(vm, positional->values, positional->count);
     if (star)
         list_extend(vm, values, star);
-    return call_with_dict(vm, callable, values->items, values->len, keywords);
+    return tuple_from_array(vm, values->items, values->len);
 }
 
 static Value context_method(Vm *vm, Value manager, Str *name)
@@ -104,7 +121,8 @@ static const Python2Operations operations = {
     .exec = python2_exec,
     .build_class = class_from_statement,
     .import_from = python2_import_from,
-    .call = call_unpacking,
+    .gather_positional = gather_positional,
+    .gather_keywords = gather_keywords,
     .enter = enter_context,
     .exception_to_raise = exception_from_raise,
     .exception_triple = exception_triple,

@@ -46,14 +46,17 @@ def test_special_methods_are_found_on_the_instance():
         def __getitem__(self, key):
             return "class"
 
+        def __call__(self):
+            return "class"
+
         def __lt__(self, other):
             return "class"
 
     subject = Subject()
     for wanted in "class", "class", "own", "own":
         if wanted == "own":
-            subject.__add__ = subject.__getitem__ = subject.__lt__ = lambda *args: "own"
-        assert (subject + 1, subject[0], subject < 1) == (wanted,) * 3
+            subject.__add__ = subject.__getitem__ = subject.__call__ = subject.__lt__ = lambda *args: "own"
+        assert (subject + 1, subject[0], subject(), subject < 1) == (wanted,) * 4
 
 
 def test_getattr_is_asked_for_special_methods():

@@ -71,6 +71,14 @@ def test_call_errors():
         with raises(TypeError) as caught:
             function(*arguments, **keywords)
         assert str(caught.value) == message
+    with raises(TypeError, "<lambda>() takes no arguments (1 given)"):
+        (lambda: None)(a=1)
+
+
+def test_callee_gets_its_own_keywords():
+    given = {"a": 1}
+    (lambda **keywords: keywords.clear())(**given)
+    assert given == {"a": 1} and dict([("c", 3)], b=2, *(), **given) == {"a": 1, "b": 2, "c": 3}
 
 
 def test_keywords_may_be_unicode():

@@ -123,14 +123,8 @@ void expand_call(Normaliser *normaliser, int opcode, int count)
     put(normaliser, opcode, count);
 }
 
-/* Before 3.9 the keywords may be any mapping. */
 void expand_unpacked_call(Normaliser *normaliser, bool has_keywords)
 {
-    if (has_keywords && normaliser->version < 309) {
-        put(normaliser, BC_BUILD_MAP, 0);
-        put(normaliser, BC_SWAP, 2);
-        put(normaliser, BC_DICT_MERGE, 0);
-    }
     put(normaliser, BC_PUSH_NULL, 0);
     put_sink(normaliser, 2 + has_keywords);
     put(normaliser, BC_CALL_FUNCTION_EX, has_keywords);

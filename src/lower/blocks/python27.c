@@ -53,7 +53,10 @@ static void expand_python27_call(Normaliser *normaliser, int argument, int stars
         return expand_call(normaliser, BC_CALL, positional);
     if (!keywords) {
         int pops = 1 + positional + 2 * named + __builtin_popcount(stars);
-        return put_numbered_helper(normaliser, HELPER_python2_call, named << 2 | stars, pops, 1);
+        bool has_keywords = named || stars & CALL_HAS_DOUBLE_STAR;
+
+        put_numbered_helper(normaliser, HELPER_python2_arguments, named << 2 | stars, pops, 2 + has_keywords);
+        return expand_unpacked_call(normaliser, has_keywords);
     }
     put_keyword_values(normaliser, named);
     put_constant(normaliser, to_value(keywords));
