@@ -1,5 +1,6 @@
 /* tzinfo, the questions that are put to one, and timezone, whose offset is fixed. */
 #include "modules/datetime/datetime.h"
+#include "object/reduce.h"
 
 typedef struct FixedZone {
     Object object;
@@ -121,7 +122,7 @@ static Value zone_reduce(Vm *vm, Value self, const Arg *arg)
     Value get_arguments = get_attr_optional(vm, self, NAME("__getinitargs__"));
     Value arguments = get_arguments ? call(vm, get_arguments, NO_ARGS) : to_value(vm->roots.empty_tuple);
 
-    return TUPLE(vm, to_value(type_of(vm, self)), arguments, call_method(vm, self, NAME("__getstate__"), NO_ARGS));
+    return TUPLE(vm, to_value(type_of(vm, self)), arguments, object_state(vm, self));
 }
 
 static const Method zone_methods[] = {

@@ -90,7 +90,17 @@ static Value datetime_utcnow(Vm *vm, Value class, const Arg *arg)
     return datetime_utcfromtimestamp(vm, class, &(Arg){.value = call(vm, core_attribute(vm, "time", "time"), NO_ARGS)});
 }
 
+static Value datetime_astimezone(Vm *vm, Value self, const Arg *arg)
+{
+    if (!has_spec(vm, arg[0].value, &zone_spec))
+        raise_error(vm, EXC_TypeError, "astimezone() argument 1 must be datetime.tzinfo, not %T", arg[0].value);
+    if (zone_of(self) != arg[0].value && call_method(vm, self, NAME("utcoffset"), NO_ARGS) == NONE)
+        raise_error(vm, EXC_ValueError, "astimezone() cannot be applied to a naive datetime");
+    return method_call(vm, core_method(datetime_spec.methods, "astimezone"), NULL, self, ARGS(arg[0].value));
+}
+
 static const Method datetime_methods[] = {
+    {"astimezone(tz)", datetime_astimezone, "The same moment in another time zone."},
     {"@classmethod strptime(text, format, /)", datetime_strptime, "Read a datetime from text in this format."},
     {"@classmethod utcnow()", datetime_utcnow, "The present time in UTC, with no tzinfo."},
     {"@classmethod utcfromtimestamp(timestamp, /)", datetime_utcfromtimestamp, "That time in UTC, with no tzinfo."},
