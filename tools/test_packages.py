@@ -29,6 +29,17 @@ FROM_DEBIAN = ["jinja2", "sortedcontainers"]
 
 MPMATH_SLOW = ["mpmath/tests/test_torture.py", "mpmath/tests/test_extra_zeta.py"]
 
+# mpmath's tests expect each to start at the default precision, but its package leaves out the file that sees to that.
+MPMATH_CONFTEST = """\
+import mpmath, pytest
+
+@pytest.fixture(autouse=True)
+def default_settings():
+    mpmath.mp.prec = mpmath.iv.prec = 53
+    mpmath.mp.pretty = mpmath.iv.pretty = False
+    mpmath.mp.rounding = "n"
+"""
+
 # For each suite: the folder that pytest runs in, and what it is given.
 SUITES = {
     "toolz": (SITE, ["toolz"]),
@@ -47,6 +58,7 @@ def fetch_from_conda(scratch: Path) -> None:
     )
     unwanted = shutil.ignore_patterns("*.so", "*.pth", "__pycache__", "gmpy2*", "pip", "pip-*")
     shutil.copytree(prefix / "lib/python3.13/site-packages", SITE, ignore=unwanted, dirs_exist_ok=True)
+    (SITE / "mpmath/tests/conftest.py").write_text(MPMATH_CONFTEST)
 
 
 def fetch_from_debian(scratch: Path) -> None:

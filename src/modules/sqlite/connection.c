@@ -1,6 +1,7 @@
 /* Connection: opening and closing, transactions and settings. */
 #include "modules/sqlite/sqlite.h"
 
+#include "heap/inspect.h"
 #include "modules/io/io.h"
 #include "modules/system.h"
 #include "runtime/sys.h"
@@ -8,6 +9,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
+
+enum { TYPICAL_SQLITE_MEMORY = 128 << 10 };
 
 /* ---- Transactions ---- */
 
@@ -261,6 +264,7 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->database = open_database(vm, path, arg[7].flag);
     connection->api = &sqlite_state(vm)->api;
     sqlite_state(vm)->open_connections++;
+    heap_note_outside_memory(vm, TYPICAL_SQLITE_MEMORY);
     connection->timeout = sqlite_nanoseconds(arg[1].real);
     connection->detected_types = (int)arg[2].index;
     connection->isolation_level = level;
