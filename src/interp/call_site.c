@@ -34,6 +34,11 @@ static Value push_initializer(Vm *vm, Type *type, Function *init, const Args *ar
     return EMPTY;
 }
 
+static bool overrides_call(const Type *type)
+{
+    return type->flags & TYPE_IS_CLASS && type->slots.call != type->spec->slots.call;
+}
+
 /* Or a frame. */
 static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
 {
@@ -55,7 +60,7 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         Function *init = plain_initializer(vm, as_type(callable));
         if (init)
             return push_initializer(vm, as_type(callable), init, args);
-    } else if (type_of(vm, callable)->flags & TYPE_IS_CLASS && !type_of(vm, callable)->spec->slots.call &&
+    } else if (overrides_call(type_of(vm, callable)) &&
                push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
         return EMPTY;
     }
