@@ -8,8 +8,9 @@ if(KRAIT_COUNTS_INTO) # this is the instrumented build
 
     file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/programs/*.py)
     add_custom_command(OUTPUT trained
-        COMMAND ${CMAKE_COMMAND} -E rm -rf ${KRAIT_COUNTS_INTO}
+        COMMAND ${CMAKE_COMMAND} -E rm -rf ${KRAIT_COUNTS_INTO} profile
         COMMAND ${PROJECT_SOURCE_DIR}/tools/train.sh $<TARGET_FILE:krait> ${programs}
+        COMMAND ${CMAKE_COMMAND} -E rename ${KRAIT_COUNTS_INTO} profile
         COMMAND ${CMAKE_COMMAND} -E touch trained
         DEPENDS krait ${programs}
         COMMENT "Training on bench/programs" VERBATIM)
@@ -33,7 +34,7 @@ elseif(KRAIT_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_C_
         INSTALL_COMMAND "")
 
     # What the training never ran is optimised as if there were no profile, rather than for size.
-    set(profile_options -fprofile-use=${training_folder}/counts -fprofile-prefix-path=${PROJECT_BINARY_DIR}
+    set(profile_options -fprofile-use=${training_folder}/profile -fprofile-prefix-path=${PROJECT_BINARY_DIR}
         -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
     add_compile_options(${profile_options})
     add_link_options(${profile_options})

@@ -7,6 +7,7 @@
 #include "cli/confine.h"
 #include "cli/program.h"
 #include "os/stack.h"
+#include "runtime/library.h"
 
 /* Address space only: how much of it is used follows the recursion limit. */
 #define MAIN_STACK_SIZE ((size_t)1 << 30)
@@ -57,6 +58,7 @@ int main(int count, char **arguments)
 {
     Options options;
 
+    library_prepare();
     options_read(&options, count, arguments);
     os_run_on_new_stack(os_address_share(MAIN_STACK_SIZE, 16), run, &options);
 }

@@ -67,6 +67,13 @@ void os_discard(void *start, size_t size)
     madvise(start, size, MADV_DONTNEED);
 }
 
+/* Advice that differs from its neighbours' makes the range a mapping of its own, and a fault fills only one mapping. */
+void os_fence(const void *start, size_t size)
+{
+    size_t before = (uintptr_t)start % os_page_size();
+    madvise((char *)start - before, before + size, MADV_NOHUGEPAGE);
+}
+
 void os_release(void *start, size_t size)
 {
     munmap(start, size);

@@ -25,6 +25,10 @@ void *os_allocate(size_t size, size_t alignment);
 
 /* Gives committed pages' memory back. They stay usable, and read as zero again. */
 void os_discard(void *start, size_t size);
+
+/* Keeps a touch of these bytes of a mapped file from making megabytes around them resident too. */
+void os_fence(const void *start, size_t size);
+
 void os_release(void *start, size_t size);
 
 /* The calling thread's C stack, which grows down from high towards low. */

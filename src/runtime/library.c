@@ -1,4 +1,4 @@
-/* Reads the packed Lib in place: nothing is set up, and only the pages that are used are ever loaded. */
+/* Reads the packed Lib in place: only the pages that are used are ever loaded. */
 #include "runtime/library.h"
 
 #include "runtime/library_format.h"
@@ -9,6 +9,14 @@
 static const void *span_start(const void *archive, LibrarySpan span)
 {
     return (const char *)archive + span.offset;
+}
+
+void library_prepare(void)
+{
+    LibrarySpan last_path = library_sources.entries[library_sources.count - 1].path;
+
+    os_fence(&library_sources, last_path.offset + last_path.size);
+    os_fence(&library_bytecode, sizeof library_bytecode + library_bytecode.count * sizeof(LibrarySpan));
 }
 
 static bool is_within(const char *path, const char *root)
@@ -79,6 +87,8 @@ size_t library_file_size(const LibraryEntry *file)
 bool library_inflate(const LibraryEntry *file, char *out)
 {
     uLongf size = file->size;
+
+    os_fence(span_start(&library_sources, file->deflated), file->deflated.size);
     return uncompress((Bytef *)out, &size, span_start(&library_sources, file->deflated), file->deflated.size) == Z_OK;
 }
 
@@ -90,5 +100,6 @@ const uint8_t *library_code(const LibraryEntry *file, size_t *size)
     if (index >= archive->count || archive->code[index].size == 0)
         return NULL;
     *size = archive->code[index].size;
+    os_fence(span_start(archive, archive->code[index]), *size);
     return span_start(archive, archive->code[index]);
 }

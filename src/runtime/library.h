@@ -19,6 +19,9 @@ extern const Host library_host;
 /* A file or a directory. */
 typedef struct LibraryEntry LibraryEntry;
 
+/* Fences off the two indexes (os_fence), as each file is when it is read. The Lib works without this. */
+void library_prepare(void);
+
 /* The end of an absolute path, as the archive has it; NULL if the path is in neither Lib. */
 const char *library_relative_path(const char *path);
 
