@@ -5,7 +5,10 @@
 #include "runtime/instance.h"
 #include "runtime/threads.h"
 
-enum { LEAST_HOST_STACK = 768 << 10 }; /* with less, the VM uses a stack of its own */
+enum {
+    LEAST_HOST_STACK = 768 << 10, /* with less, the VM uses a stack of its own */
+    WIPED_STACK = 64 << 10,
+};
 
 void scope_add(Vm *vm, Scope *scope, Value value)
 {
@@ -39,6 +42,14 @@ static void run_protected(kr_vm *api, Request *request)
     request->status = request->exception || stop ? statuses[stop] : KR_OK;
 }
 
+/* Or the next request's frames could inherit a word that keeps alive all that filled the memory. */
+static NOINLINE void wipe_stack(void)
+{
+    char stale[WIPED_STACK];
+
+    explicit_bzero(stale, sizeof stale);
+}
+
 void api_run_outermost(kr_vm *api, Request *request)
 {
     if (api->run_state != RUN_PAUSED)
@@ -52,6 +63,10 @@ void api_run_outermost(kr_vm *api, Request *request)
     run_protected(api, request);
     api->is_entered = false;
     budget_stop(api);
+
+    ptrdiff_t room = (char *)__builtin_frame_address(0) - runtime_of(api->vm)->main_thread->stack.low;
+    if (request->status == KR_MEMORY_LIMIT && room / 2 > WIPED_STACK)
+        wipe_stack();
 }
 
 static bool stack_holds(OsStack stack, const char *address)
