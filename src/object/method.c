@@ -166,9 +166,8 @@ static Value class_method_get(Vm *vm, Value self, Value instance, Value owner)
 static Value wrapper_repr(Vm *vm, Value self)
 {
     Value callable = ((MethodWrapper *)self)->callable;
-    Str *inner = callable ? value_repr(vm, callable) : NAME("<NULL>");
 
-    return to_value(str_format(vm, "<%s(%U)>", type_of(vm, self)->spec->name, inner));
+    return to_value(str_format(vm, callable ? "<%s(%R)>" : "<%s(<NULL>)>", type_of(vm, self)->spec->name, callable));
 }
 
 static Value wrapper_is_abstract(Vm *vm, Value self)
