@@ -73,7 +73,7 @@ static int inherited_flags(Vm *vm)
     return vm->run.frame ? frame_code(vm->run.frame)->flags & FUTURE_FLAGS : 0;
 }
 
-static Code *compile_value(Vm *vm, Value source, CompileOptions options, bool skips_indent)
+static Value compile_value(Vm *vm, Value source, CompileOptions options, bool skips_indent)
 {
     Span text = is_basestring(source) ? string_span(vm, source) : buffer_span(vm, source);
 
@@ -85,7 +85,9 @@ static Code *compile_value(Vm *vm, Value source, CompileOptions options, bool sk
         text = (Span){text.data + 1, text.size - 1};
     options.optimize = vm->config->optimize;
     options.is_text = is_unicode(source);
-    return compile_source(vm, text.data, text.size, &options);
+    if (options.flags & COMPILE_ONLY_AST)
+        return python2_syntax_tree(vm, text.data, text.size, &options);
+    return to_value(compile_source(vm, text.data, text.size, &options));
 }
 
 static CompileMode mode_named(Vm *vm, const char *name)
@@ -99,18 +101,23 @@ static CompileMode mode_named(Vm *vm, const char *name)
     raise_error(vm, EXC_ValueError, "compile() arg 3 must be 'exec', 'eval' or 'single'");
 }
 
+static bool is_syntax_tree(Vm *vm, Value value)
+{
+    return !is_basestring(value) && !has_buffer(vm, value) &&
+           type_is_subtype(type_of(vm, value), as_type(import_attribute(vm, "_ast", "AST")));
+}
+
 static Value builtin_compile(Vm *vm, Value self, const Arg *arg)
 {
     int flags = (int)arg[3].index & ~CODE_NESTED;
 
     if (flags & ~(FUTURE_FLAGS | COMPILE_DONT_IMPLY_DEDENT | COMPILE_ONLY_AST))
         raise_error(vm, EXC_ValueError, "compile(): unrecognised flags");
-    if (flags & COMPILE_ONLY_AST)
-        raise_error(vm, EXC_NotImplementedError, "Krait makes no syntax trees of Python 2 source");
+    if (is_syntax_tree(vm, arg[0].value))
+        raise_error(vm, EXC_NotImplementedError, "Krait can't compile a Python 2 syntax tree");
     flags |= arg[4].index ? 0 : inherited_flags(vm);
-    return to_value(
-        compile_value(vm, arg[0].value,
-                      (CompileOptions){arg[1].str, mode_named(vm, arg[2].text), flags | COMPILE_FROM_STRING}, false));
+    return compile_value(vm, arg[0].value,
+                         (CompileOptions){arg[1].str, mode_named(vm, arg[2].text), flags | COMPILE_FROM_STRING}, false);
 }
 
 /* ---- Running ---- */
@@ -136,9 +143,9 @@ static Value run_in(Vm *vm, Code *code, Value globals, Value locals)
 static Code *code_to_run(Vm *vm, Value program, CompileMode mode, const char *runner)
 {
     if (!is_code(program))
-        return compile_value(vm, program,
-                             (CompileOptions){NAME("<string>"), mode, inherited_flags(vm) | COMPILE_FROM_STRING},
-                             mode == COMPILE_EVAL);
+        return as_code(compile_value(
+            vm, program, (CompileOptions){NAME("<string>"), mode, inherited_flags(vm) | COMPILE_FROM_STRING},
+            mode == COMPILE_EVAL));
     if (as_code(program)->free_count)
         raise_error(vm, EXC_TypeError, "code object passed to %s may not contain free variables", runner);
     return as_code(program);
@@ -164,7 +171,7 @@ static Value builtin_input(Vm *vm, Value self, const Arg *arg)
 
 static Code *compile_file(Vm *vm, Value source, Str *filename)
 {
-    return compile_value(vm, source, (CompileOptions){filename, COMPILE_EXEC, inherited_flags(vm)}, false);
+    return as_code(compile_value(vm, source, (CompileOptions){filename, COMPILE_EXEC, inherited_flags(vm)}, false));
 }
 
 static Value builtin_execfile(Vm *vm, Value self, const Arg *arg)

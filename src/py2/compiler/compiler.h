@@ -19,5 +19,8 @@ enum { COMPILE_FROM_STRING = 1 << 30 };
 /* The Dialect's compile. */
 Code *python2_compile(Vm *vm, const char *source, size_t size, const CompileOptions *options);
 
+/* What compile() gives for PyCF_ONLY_AST. */
+Value python2_syntax_tree(Vm *vm, const char *source, size_t size, const CompileOptions *options);
+
 /* Whether 2.7's grammar accepts the contents of a file. The VM need not speak 2.7. */
 bool python2_parses(Vm *vm, const char *source, size_t size);

@@ -109,7 +109,8 @@ static TokenKind scan_old_string(Tokenizer *tokenizer, Token *token)
     if (scan_string(tokenizer, token) == TOKEN_ERROR)
         return fail(tokenizer,
                     is_long ? "EOF while scanning triple-quoted string literal" : "EOL while scanning string literal");
-    token->span.line = tokenizer->line;
+    if (token->span.line != tokenizer->line)
+        token->span = (SourceSpan){tokenizer->line, COLUMN_UNKNOWN};
     return TOKEN_STRING;
 }
 
