@@ -5,6 +5,7 @@ import pickle
 import pyexpat
 import signal
 import sqlite3
+import threading
 from contextlib import closing
 
 from support import raises, run_python, temporary_directory
@@ -50,6 +51,25 @@ def test_database_is_not_replaced_under_an_open_query():
         with raises(sqlite3.OperationalError, "while a query or blob is open"):
             connection.deserialize(connection.serialize())
         assert cursor.fetchall() == [(1,), (2,)]
+
+
+def test_threads_share_a_connection_that_calls_back():
+    """CPython deadlocks here."""
+    with closing(sqlite3.connect(":memory:", check_same_thread=False)) as connection:
+        connection.executescript("create table t(x); insert into t values (1), (2), (3);")
+        connection.create_function("listed", 1, lambda x: len([str(n) for n in range(x)]))
+        totals = []
+
+        def work(number):
+            for _ in range(20):
+                totals.extend(connection.execute(f"select sum(listed(x)) from t -- {number}"))
+
+        threads = [threading.Thread(target=work, args=(number,)) for number in range(3)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        assert totals == [(6,)] * 60
 
 
 def test_xml_parser_is_not_fed_from_its_own_handler():

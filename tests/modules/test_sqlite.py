@@ -1,7 +1,7 @@
-"""sqlite3: values, transactions, callbacks, threads, damaged files, and the locks of what was dropped."""
+"""sqlite3: values, transactions, callbacks, damaged files, and the locks of what was dropped."""
 
+import gc
 import sqlite3
-import threading
 from contextlib import closing
 
 from support import raises, run_python, temporary_directory
@@ -68,23 +68,6 @@ def test_functions_aggregates_and_collations():
             connection.execute("select broken()")
 
 
-def test_threads_share_a_connection_that_calls_back():
-    with database(check_same_thread=False) as connection:
-        connection.create_function("listed", 1, lambda x: len([str(n) for n in range(x)]))
-        totals = []
-
-        def work(number):
-            for _ in range(20):
-                totals.extend(column(connection, f"select sum(listed(x)) from t -- {number}"))
-
-        threads = [threading.Thread(target=work, args=(number,)) for number in range(3)]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-        assert totals == [6] * 60
-
-
 def test_blob_backup_and_serialization():
     with database() as connection, closing(sqlite3.connect(":memory:")) as copy:
         connection.execute("update t set x = zeroblob(4) where rowid = 1")
@@ -117,6 +100,18 @@ def test_dropped_cursor_holds_no_lock():
             writer.execute("insert into t values (4)")
         assert first_row(reader) == (1,)
         reader.execute("drop table t")
+
+
+def test_unread_result_of_a_write_does_not_block_a_commit():
+    with temporary_directory() as folder, database(f"{folder}/db") as connection:
+        connection.execute("pragma journal_mode = wal")
+        with connection:
+            connection.execute("insert into t values (4) returning x")
+        with connection:
+            aged = connection.execute("insert into t values (5) returning x")
+            gc.collect()
+            del aged
+        assert column(connection, "select x from t") == [1, 2, 3, 4, 5]
 
 
 def test_cursor_that_only_native_code_holds_goes_on():

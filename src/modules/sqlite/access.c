@@ -293,10 +293,11 @@ Guard *guard_new(Vm *vm, Connection *connection, Handle *handle)
     return guard;
 }
 
-/* Programs take one row and drop the cursor, and a stale word on the C stack must not keep that query's locks. */
+/* Programs drop a cursor after one row, or unread after a PRAGMA, and a stale word on the C stack must not keep that
+ * query's locks. */
 static bool was_only_glanced_at(const Object *object, const void *data)
 {
-    return shape_of(object)->type->spec == &guard_spec && ((const Guard *)object)->gave_one_row;
+    return shape_of(object)->type->spec == &guard_spec && ((const Guard *)object)->is_likely_dropped;
 }
 
 void guards_collect(Vm *vm, bool full)

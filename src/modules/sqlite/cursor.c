@@ -67,6 +67,11 @@ void cursors_release_dropped(Vm *vm)
     state->fresh_cursors = 0;
     state->cursor_epoch++;
     guards_collect(vm, false);
+
+    const Handle *writer = state->fresh_writer;
+    state->fresh_writer = NULL;
+    if (writer && writer->pointer) /* its cursor may have grown old before it was dropped */
+        guards_collect(vm, true);
 }
 
 static void query_keep(Vm *vm, Cursor *cursor, Handle *statement)
@@ -75,6 +80,10 @@ static void query_keep(Vm *vm, Cursor *cursor, Handle *statement)
     cursor->has_fetched = false;
     cursor->epoch = sqlite_state(vm)->cursor_epoch;
     sqlite_state(vm)->fresh_cursors++;
+    if (!cursor->connection->api->stmt_readonly(statement->pointer)) {
+        cursor->query->is_likely_dropped = true;
+        sqlite_state(vm)->fresh_writer = statement;
+    }
 }
 
 static Handle *query_take(Vm *vm, Cursor *cursor)
@@ -82,6 +91,8 @@ static Handle *query_take(Vm *vm, Cursor *cursor)
     Guard *query = cursor->query;
 
     sqlite_state(vm)->fresh_cursors -= cursor->epoch == sqlite_state(vm)->cursor_epoch;
+    if (sqlite_state(vm)->fresh_writer == query->handle)
+        sqlite_state(vm)->fresh_writer = NULL;
     gc_cancel_finalizer(query);
     gc_init(cursor->query, NULL);
     return query->handle;
@@ -377,7 +388,7 @@ static Value cursor_next(Vm *vm, Value self)
     if (!cursor->query)
         return EMPTY;
     cursor->has_fetched = true;
-    cursor->query->gave_one_row = false;
+    cursor->query->is_likely_dropped = false;
     begin_operation(vm, cursor, &operation);
 
     Tuple *row = take_row(vm, &operation, &makers);
@@ -394,7 +405,7 @@ static Value cursor_next(Vm *vm, Value self)
 static Value cursor_iter(Vm *vm, Value self)
 {
     if (((Cursor *)self)->query)
-        ((Cursor *)self)->query->gave_one_row = false;
+        ((Cursor *)self)->query->is_likely_dropped = false;
     return self;
 }
 
@@ -424,7 +435,7 @@ static Value cursor_fetch_one(Vm *vm, Value self, const Arg *arg)
     Value row = cursor_next(vm, self);
 
     if (cursor->query)
-        cursor->query->gave_one_row = is_first && !is_inside_iterator(vm);
+        cursor->query->is_likely_dropped = is_first && !is_inside_iterator(vm);
     return row ?: NONE;
 }
 

@@ -66,6 +66,7 @@ typedef struct SqliteState {
 
     /* Cursors that were left with rows to give since the last look for dropped ones; see cursors_release_dropped. */
     size_t fresh_cursors, cursor_epoch;
+    struct Handle *fresh_writer; /* the last of those that writes, and so would fail a commit; or NULL */
 } SqliteState;
 
 SqliteState *sqlite_state(Vm *vm);
@@ -122,7 +123,9 @@ typedef struct Guard {
     Object object;
     REF(Connection) connection;
     REF(Handle) handle;
-    bool gave_one_row; /* its cursor has had one fetchone(), outside any iterator, and nothing else */
+    /* Its cursor has had one fetchone(), outside any iterator, and nothing else; or it writes, and has not been read.
+     */
+    bool is_likely_dropped;
 } Guard;
 
 /* ---- access.c ---- */
