@@ -89,6 +89,9 @@ kr_vm *api_create(const kr_options *options, const struct Dialect *dialect);
 
 RequestWork api_shut_down;
 
+/* Frees the VM, and runs none of its code. */
+void api_release(kr_vm *api);
+
 /* ---- entry.c ---- */
 
 /* Runs the request, and makes a failure the latest one. */

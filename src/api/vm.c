@@ -185,7 +185,7 @@ static NOINLINE bool start(kr_vm *api)
     return api->vm && !protect(api->vm, add_roots, api);
 }
 
-static void release(kr_vm *api)
+void api_release(kr_vm *api)
 {
     failure_release(api);
     if (api->vm && !vm_destroy(api->vm))
@@ -213,7 +213,7 @@ kr_vm *api_create(const kr_options *given, const struct Dialect *dialect)
 
     int error = !confine(api, &options) ? errno : !start(api) ? ENOMEM : 0;
     if (error) {
-        release(api);
+        api_release(api);
         errno = error;
         return NULL;
     }
@@ -239,7 +239,7 @@ void kr_free(kr_vm *api)
         return;
     kr_cancel(api);
     api_attempt(api, &(Request){api_shut_down});
-    release(api);
+    api_release(api);
 }
 
 void *kr_data(const kr_vm *api)

@@ -27,6 +27,7 @@ void gc_finalize_doubtful(Vm *vm, const Doubt *doubt, bool full);
 /* Bounds the cost of the stress mode, if that is on. It starts again at its first interval, and doubles that each time
  * its collections have examined this many bytes. */
 void heap_ration_stress(Vm *vm, size_t bytes);
+size_t heap_stress_ration(const Vm *vm);
 
 /* A visitor must not allocate in the heap. */
 typedef void ObjectVisitor(Object *object, void *data);

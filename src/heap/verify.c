@@ -63,6 +63,11 @@ void heap_ration_stress(Vm *vm, size_t bytes)
     collector->stress_countdown = collector->stress_interval;
 }
 
+size_t heap_stress_ration(const Vm *vm)
+{
+    return vm->heap.collector->stress_ration;
+}
+
 /* The longer intervals are odd, so that they don't fall in step with a loop. */
 void stress_count_down_again(Collector *collector)
 {

@@ -2,6 +2,7 @@
 
 import io
 import marshal
+import os
 import sys
 
 import krait
@@ -102,6 +103,23 @@ def test_each_limit_is_named():
         assert caught.value.limit == limit
     with raises(krait.RunError, "RecursionError"):
         run("(f := lambda n: n and f(n - 1))(50)", max_depth=20)
+
+
+def test_a_stop_skips_exit_handlers_and_keeps_what_was_written():
+    source = """
+import atexit, time
+atexit.register(time.sleep, 1000)
+atexit.register(open, folder + "/late", "w")
+file = open(folder + "/early", "w")
+file.write("text")
+while True: pass
+"""
+    with temporary_directory() as folder:
+        with raises(krait.LimitError, "fuel"):
+            run(source, {"folder": folder}, fuel=100_000, allow_write=folder)
+        assert os.listdir(folder) == ["early"]
+        with open(f"{folder}/early") as file:
+            assert file.read() == "text"
 
 
 def test_an_error_that_cannot_be_described_in_time_is_still_reported():

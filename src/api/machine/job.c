@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "compiler/compiler.h"
+#include "heap/inspect.h"
+#include "modules/io/io.h"
 #include "object/bytes.h"
 #include "object/module.h"
 
@@ -191,6 +193,12 @@ static bool publish(Job *job, kr_vm *vm, bool is_done)
     return is_wanted;
 }
 
+static Value flush_files(Vm *vm, const Request *request)
+{
+    io_flush_all(vm);
+    return NONE;
+}
+
 /* An interrupt lasts for one call into the VM, so each step asks whether the job is still wanted. */
 static void run_to_end(Job *job, kr_vm *vm)
 {
@@ -200,8 +208,11 @@ static void run_to_end(Job *job, kr_vm *vm)
     if (job->status == KR_ERROR && publish(job, vm, false))
         api_attempt(vm, &(Request){api_shut_down});
     publish(job, NULL, false);
-    kr_set_limits(vm, 0, 1);
-    kr_free(vm);
+
+    /* After a stop no exit handler or finalizer runs, but what the program wrote is kept. */
+    vm->limits = last_words;
+    api_attempt(vm, &(Request){flush_files});
+    api_release(vm);
 }
 
 static void *job_main(void *data)
@@ -211,10 +222,12 @@ static void *job_main(void *data)
     os_thread_block_signals();
 
     kr_vm *vm = api_create(&job->options, job->dialect);
-    if (vm)
+    if (vm) {
+        heap_ration_stress(vm->vm, job->stress_ration);
         run_to_end(job, vm);
-    else
+    } else {
         job->start_error = errno;
+    }
     publish(job, NULL, true);
     os_semaphore_post(job->wakeup);
     return NULL;

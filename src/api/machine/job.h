@@ -24,6 +24,7 @@ typedef struct Job {
     Span program, variables;       /* the second is a marshalled dict, or empty if none are wanted back */
     JobForm form;
     const char *file;
+    size_t stress_ration;
     OsSemaphore *wakeup; /* posted when there is output, and at the end */
 
     /* From the job, once it is done. job_finish frees the texts. */

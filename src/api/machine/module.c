@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "api/machine/job.h"
+#include "heap/inspect.h"
 #include "heap/quota.h"
 #include "modules/error_class.h"
 #include "modules/system.h"
@@ -228,6 +229,7 @@ static Value machine_run_code(Vm *vm, Value self, const Arg *arg)
     Running *running = heap_scratch(vm, sizeof *running);
     Job *job = &running->job;
     job->options = options_for(vm, (Machine *)self);
+    job->stress_ration = heap_stress_ration(vm);
     job->wakeup = &((RuntimeThread *)vm->thread)->wakeup;
     set_program(vm, job, arg[0].value);
     set_variables(vm, job, arg[1].value);
