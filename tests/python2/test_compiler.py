@@ -1,6 +1,7 @@
 """2.7's source: its tokens, encodings, scopes and errors, and the code that comes of it."""
 
 import __future__
+import ast
 import dis
 import warnings
 
@@ -160,3 +161,12 @@ def test_long_jumps_and_long_gaps_between_lines():
 def test_equal_constants_of_one_type_are_kept_once():
     code = compile("[u'a', u'a', 'a', 5L, 5L, 5]", "", "eval")
     assert repr(code.co_consts) == "(u'a', 'a', 5L, 5)" and code == compile("[u'a', u'a', 'a', 5L, 5L, 5]", "", "eval")
+
+
+def test_syntax_trees_have_the_old_nodes():
+    tree = ast.parse("print >>out, `f(1, k=u'a', *rest)`,")
+    assert ast.dump(tree, annotate_fields=False) == (
+        "Module([Print(Name('out', Load()), [Repr(Call(Name('f', Load()), [Num(1)], "
+        "[keyword('k', Str(u'a'))], Name('rest', Load()), None))], False)])"
+    )
+    assert ast.literal_eval("{'a': (1L, -2.5, None)}") == {"a": (1, -2.5, None)}
