@@ -1,13 +1,7 @@
 /* Where marking starts: the VM's own fields, its statics, and every thread's C stack and frames. */
 #include "heap/collector.h"
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define ADDRESS_SANITIZER
-#endif
-#endif
-
-#if defined(ADDRESS_SANITIZER) || defined(__SANITIZE_ADDRESS__)
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 
 /* That check moves locals off the C stack, where the scan would miss them. */

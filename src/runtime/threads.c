@@ -27,7 +27,11 @@ enum {
     /* C recursion gets a fixed allowance and more for each frame that the recursion limit permits, so that runaway
      * recursion is caught early, and yet a raised limit can be used. */
     STACK_ALLOWANCE = 4 << 20,
+#ifdef __SANITIZE_ADDRESS__
+    STACK_PER_FRAME = 16 << 10,
+#else
     STACK_PER_FRAME = 4 << 10,
+#endif
     STACK_SHARE_OF_MEMORY = 8,            /* under a memory limit, an eighth of it */
     THREAD_STACK_UNDER_LIMIT = 512 << 10, /* and for any other thread this much, which is counted */
     STACK_MARGIN = 256 << 10,             /* for the work between two checks, and for raising */

@@ -87,7 +87,7 @@ def test_deeply_nested_slices_and_struct_sequences():
 import time
 for wrap in (slice, lambda inner: time.struct_time([inner] + [0] * 8)):
     a = b = 0
-    for _ in range(100_000):
+    for _ in range(1_000_000):
         a, b = wrap(a), wrap(b)
     for action in (repr, hash, b.__eq__):
         try:

@@ -19,6 +19,7 @@ DESCRIPTOR = 100  # too large for a signal's number
 HARMLESS = re.compile(
     r"""(brk|mmap\(.*MAP_ANONYMOUS|munmap|mremap|mprotect|madvise|futex|clock_get\w+|getrandom|get[pt]id|gete?[ug]id|getcwd
         |sched_getaffinity\(0|rt_sigaction\(SIG\w+,\ NULL|rt_sigaction\(SIGINT|rt_sigprocmask|sysinfo|memfd_create
+        |sigaltstack\(NULL
         |(read|write|pwrite64|lseek|fstat|newfstatat|fsync|close|ioctl)\(([012]<|\d+</memfd:krait)
         |.*</sys/devices/system/cpu/online>)""",
     re.VERBOSE,
