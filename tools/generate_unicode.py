@@ -32,7 +32,7 @@ def braced(items: Iterable[object]) -> str:
     return "{" + ",".join(map(str, items)) + "}"
 
 
-def array(declaration: str, items: Iterable[object], storage: str = "static const") -> str:
+def array(declaration: str, items: Iterable[object], storage: str = "static const SELDOM_READ") -> str:
     lines = [""]
     for item in items:
         if len(lines[-1]) + len(str(item)) >= 120:
@@ -222,7 +222,7 @@ def write_names() -> None:
         ),
         array("uint32_t name_block_offsets[]", itertools.accumulate(map(len, blocks[:-1]), initial=0)),
         array("uint16_t alphabetical_names[]", alphabetical),
-        "static const char name_text[] =\n" + "\n".join(f'"{line}"' for line in lines) + ";",
+        "static const SELDOM_READ char name_text[] =\n" + "\n".join(f'"{line}"' for line in lines) + ";",
     )
 
 

@@ -27,6 +27,9 @@
 #define FALLTHROUGH __attribute__((fallthrough))
 #define UNREACHABLE() (assert(!"unreachable"), __builtin_unreachable())
 
+/* For large tables. The kernel maps a page with its neighbours, so they stay away from what every start reads. */
+#define SELDOM_READ __attribute__((section("seldom_read")))
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* These evaluate an argument twice. */

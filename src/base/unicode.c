@@ -1,6 +1,7 @@
 /* Classes, numbers, case and the other properties of single characters. */
 #include "base/unicode.h"
 
+#include "base/compiler.h"
 #include "base/unicode_trie.h"
 
 typedef struct Character {
