@@ -12,6 +12,14 @@ void limits_enforce(Vm *vm);
 /* Raises the exception that unwinds a stopped VM. Doesn't allocate. */
 NORETURN void raise_stop(Vm *vm);
 
+/* For a step that lets in nothing else: burns its fuel, and says whether to call limits_enforce. */
+ALWAYS_INLINE bool vm_limit_reached(Vm *vm)
+{
+    uint32_t reasons = __atomic_load_n(&vm->poll, __ATOMIC_RELAXED);
+
+    return UNLIKELY(reasons) && (reasons & POLL_STOP || (reasons & POLL_METERED && --vm->fuel < 0));
+}
+
 ALWAYS_INLINE void vm_poll_signals(Vm *vm)
 {
     uint32_t reasons = __atomic_load_n(&vm->poll, __ATOMIC_RELAXED);

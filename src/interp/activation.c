@@ -1,6 +1,7 @@
 /* Activations (interp/call.h), and the unwinding of their frames by an exception. */
 #include "interp/activation.h"
 
+#include "heap/interrupt.h"
 #include "interp/call.h"
 
 typedef struct Unwinding {
@@ -90,6 +91,21 @@ static void forget_handling(Vm *vm, Frame *frame)
         handling_pause(vm, frame);
 }
 
+static void enforce_limits(Vm *vm, void *unused)
+{
+    limits_enforce(vm);
+}
+
+/* Bytecode can loop through its handlers alone, so going back to one is a step that burns fuel. */
+static bool may_enter_handler(Vm *vm, const Frame *frame, const Site *site)
+{
+    const Routine *routine = frame->routine;
+
+    if (routine->instructions + routine->handlers[site->handler].position <= frame->pc && vm_limit_reached(vm))
+        protect(vm, enforce_limits, NULL);
+    return !vm_is_stopped(vm);
+}
+
 /* The handler's pc, or NULL once all the activation's frames are gone. */
 static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding *unwinding, const Instruction *origin)
 {
@@ -98,7 +114,7 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
         unwinding->unrecorded = unwinding->unrecorded || protect(vm, record_passage, unwinding);
         if (is_tracing(vm))
             unwinding->exception = (unwinding->adds_entry ? trace_exception : trace_reraise)(vm, unwinding->exception);
-        if (unwinding->site->handler >= 0 && !vm_is_stopped(vm))
+        if (unwinding->site->handler >= 0 && may_enter_handler(vm, frame, unwinding->site))
             return enter_handler(vm, frame, unwinding, origin);
         forget_handling(vm, frame);
         if (!vm_is_stopped(vm))

@@ -3,6 +3,7 @@
  * Its whole state is `pc` and `reg`, the running frame's registers. A handler saves the pc before anything that may
  * raise, allocate or call: the site at that pc says which handler catches, and which temporaries the collector keeps.
  */
+#include "heap/interrupt.h"
 #include "interp/fast_paths.h"
 
 #define FRAME frame_of_registers(reg)

@@ -5,11 +5,15 @@ import krait
 from support import raises, run_python
 
 ENDLESS = "sum(range(10**18))"
+BYTECODE = "exec(compile('', '', 'exec').replace(co_code=bytes({}), co_exceptiontable=bytes({}), co_stacksize=2))"
+JUMP_BACKWARD_NO_INTERRUPT, RAISE_VARARGS, POP_TOP = 78, 101, 32
 LONG = "a = 'a' * 4_000_000\n"
 
 # None of these ends in any reasonable time, and none needs much memory.
 SLOW = {
     "empty_loop": "while True: pass",
+    "uninterruptible_jump": BYTECODE.format([JUMP_BACKWARD_NO_INTERRUPT, 1], []),
+    "its_own_handler": BYTECODE.format([RAISE_VARARGS, 0, POP_TOP, 0, RAISE_VARARGS, 0], [128, 1, 1, 0, 130, 1, 1, 0]),
     "recursion_without_a_jump": "(f := lambda n: n and f(n - 1) + f(n - 1))(100)",
     "except": f"while True:\n    try: {ENDLESS}\n    except BaseException: pass",
     "finally": f"try: {ENDLESS}\nfinally: {ENDLESS}",
@@ -74,6 +78,8 @@ for name, source in (SLOW | WAITING).items():
     globals()[f"test_time_{name}"] = make_test(source, "time", timeout=0.1, allow_net=True, allow_threads=True)
 for name in ("empty_loop", "recursion_without_a_jump", "finalizer", "native_search", "regex", "shared_comparison"):
     globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
+for name in ("uninterruptible_jump", "its_own_handler"):
+    globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=20_000)
 for name, source in GREEDY.items():
     globals()[f"test_memory_{name}"] = make_test(source, "memory", max_memory=8 << 20, allow_threads=True)
 

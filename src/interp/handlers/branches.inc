@@ -43,11 +43,16 @@ ORDER_BRANCHES(JUMP_IF_GT, >)
 ORDER_BRANCHES(JUMP_IF_GE, >=)
 /* clang-format on */
 
+/* One that lets in no signal or thread can still close a loop, so it answers to the limits. */
 HANDLER(JUMP)
 {
-    if (!pc->x)
-        ADVANCE(EXTENSION(pc, Branch)->distance);
-    TAKE_BRANCH();
+    if (pc->x)
+        TAKE_BRANCH();
+    if (EXTENSION(pc, Branch)->distance <= 0 && vm_limit_reached(vm)) {
+        SAVE_PC();
+        limits_enforce(vm);
+    }
+    ADVANCE(EXTENSION(pc, Branch)->distance);
 }
 
 HANDLER(JUMP_IF_TRUE)
