@@ -53,6 +53,22 @@ static double complex python_acosh(double complex z)
     return creal(z) == 0 && isnan(cimag(z)) ? make_complex(NAN, NAN) : cacosh(z);
 }
 
+/* Beside a NaN, C leaves the sign of the other part open. This gets Python's choice from the C library. */
+static double complex nan_below_axis(double complex z)
+{
+    return isnan(cimag(z)) ? make_complex(creal(z), -NAN) : z;
+}
+
+static double complex python_acos(double complex z)
+{
+    return cacos(nan_below_axis(z));
+}
+
+static double complex python_asin(double complex z)
+{
+    return casin(nan_below_axis(z));
+}
+
 static double complex python_tanh(double complex z)
 {
     return creal(z) == 0 && !isfinite(cimag(z)) ? make_complex(NAN, NAN) : ctanh(z);
@@ -70,9 +86,9 @@ static double complex python_tan(double complex z)
         return checked(vm, function(z), z, has_poles);            \
     }
 
-UNARY_FUNCTION(acos, cacos, false)
+UNARY_FUNCTION(acos, python_acos, false)
 UNARY_FUNCTION(acosh, python_acosh, false)
-UNARY_FUNCTION(asin, casin, false)
+UNARY_FUNCTION(asin, python_asin, false)
 UNARY_FUNCTION(asinh, casinh, false)
 UNARY_FUNCTION(atan, catan, true)
 UNARY_FUNCTION(atanh, catanh, true)

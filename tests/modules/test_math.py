@@ -88,5 +88,7 @@ def test_a_saved_state_replays_the_stream():
 
 
 def test_zero_part_does_not_survive_a_nan_part():
+    far = complex(math.inf, math.nan)
+    assert (cmath.acos(far).imag, cmath.asin(far).imag) == (math.inf, -math.inf)
     for result in cmath.acosh(complex(0, math.nan)), cmath.tanh(complex(0, math.nan)), cmath.tan(complex(math.nan, 0)):
         assert math.isnan(result.real) and math.isnan(result.imag)
