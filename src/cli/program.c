@@ -10,6 +10,7 @@
 #include "cli/confine.h"
 #include "cli/python2_hint.h"
 #include "compiler/compiler.h"
+#include "compiler/source.h"
 #include "interp/frame.h"
 #include "object/codec.h"
 #include "runtime/import.h"
@@ -54,6 +55,8 @@ static Code *compile_program(Vm *vm, Span source, Str *filename, bool is_text)
 {
     CompileOptions options = {filename, COMPILE_EXEC, .optimize = vm->config->optimize, .is_text = is_text};
 
+    if (!is_text)
+        source_refuse_null_in_script(vm, filename, source.data, source.size);
     return compile_source(vm, source.data, source.size, &options);
 }
 

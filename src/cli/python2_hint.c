@@ -6,6 +6,7 @@
 #include "py2/compiler/compiler.h"
 #include "runtime/import.h"
 #include "runtime/report.h"
+#include "runtime/runtime.h"
 
 #pragma weak python2_parses
 
@@ -19,6 +20,8 @@ static void parse_as_python3(Vm *vm, void *data)
 void hint_at_python2(Vm *vm, Value error, Span program, Str *program_name)
 {
     if (!python2_parses || vm->dialect || !exception_is(vm, error, EXC_SyntaxError))
+        return;
+    if (vm->config->warning_options.count) /* the error may be a mere warning that a filter has promoted */
         return;
 
     Value filename = get_attr(vm, error, NAME("filename"));

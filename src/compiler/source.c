@@ -163,9 +163,31 @@ static bool starts_with(const char *bytes, size_t len, const char *prefix)
     return len >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
+static bool has_utf16_mark(const char *bytes, size_t len)
+{
+    return starts_with(bytes, len, "\xff\xfe") || starts_with(bytes, len, "\xfe\xff");
+}
+
+void source_refuse_null_in_script(Vm *vm, Str *filename, const char *bytes, size_t len)
+{
+    const char *null = memchr(bytes, '\0', len);
+
+    if (!null || has_utf16_mark(bytes, len))
+        return;
+
+    const Str *before = str_decode_utf8(vm, bytes, (size_t)(null - bytes), "replace", NULL);
+    Source shown = source_copy_lines(vm, filename, before->data, before->size);
+    int32_t line = 1;
+
+    for (size_t i = 0; i < shown.len; i++)
+        line += shown.text[i] == '\n';
+    syntax_error(vm, &shown, (SourceSpan){line, COLUMN_UNKNOWN, line, COLUMN_UNKNOWN},
+                 "source code cannot contain null bytes");
+}
+
 Source source_from_bytes(Vm *vm, Str *filename, const char *bytes, size_t len)
 {
-    if (starts_with(bytes, len, "\xff\xfe") || starts_with(bytes, len, "\xfe\xff"))
+    if (has_utf16_mark(bytes, len))
         raise_encoding_error(vm, filename,
                              str_format(vm, "%U starts with a UTF-16 byte order mark; save it as UTF-8", filename));
 

@@ -26,3 +26,6 @@ Source source_from_text(Vm *vm, Str *filename, const char *text, size_t len);
  * NULL. The names of UTF-8 and Latin-1 become "utf-8" and "iso-8859-1". */
 Source source_copy_lines(Vm *vm, Str *filename, const char *text, size_t len);
 const char *source_declared_encoding(Vm *vm, const Source *source);
+
+/* In the file that the command runs, a null byte is reported with its line. */
+void source_refuse_null_in_script(Vm *vm, Str *filename, const char *bytes, size_t len);

@@ -150,3 +150,12 @@ def test_prompt():
     lines = "x + 1\nif x:\n    print('block')\n\n1 / 0\n_\n"
     status, out, err = run_python("-i", "-c", "x = 1", input=lines)
     assert (status, out) == (0, "2\nblock\n2\n") and "ZeroDivisionError" in err and "... " in err
+
+
+def test_null_byte_in_a_script_is_reported_with_its_line():
+    with temporary_directory() as folder:
+        with open(f"{folder}/script.py", "wb") as file:
+            file.write(b"x = 1\r\ny = 'a\0b'\r\n")
+        status, _, errors = run_python(f"{folder}/script.py")
+    assert status == 1
+    assert errors.endswith("line 2\n    y = 'a\nSyntaxError: source code cannot contain null bytes\n")

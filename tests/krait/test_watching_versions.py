@@ -76,3 +76,4 @@ if HAS_PYTHON2:
     def test_other_syntax_errors_get_no_hint():
         for source in "print 'a' +", "return", "raise SyntaxError", "eval('1L')":
             assert HINT not in run_python("-c", source)[2], source
+        assert HINT not in run_python("-Werror", "-c", r"'\q'")[2]
