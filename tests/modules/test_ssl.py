@@ -40,6 +40,21 @@ def test_both_sides_agree_and_exchange_data():
         server.read()
 
 
+def test_a_write_takes_more_than_one_record():
+    server, client = connect(*contexts())
+    assert client.write(bytes(100_000)) == 100_000
+
+
+def test_the_end_is_an_error_only_for_the_side_that_closed_first():
+    server, client = connect(*contexts())
+    with raises(ssl.SSLWantReadError):
+        server.unwrap()
+    assert client.read() == b""
+    client.unwrap()
+    with raises(ssl.SSLZeroReturnError):
+        server.read()
+
+
 def test_a_certificate_for_another_host_is_refused():
     with raises(ssl.SSLCertVerificationError, "Hostname mismatch, certificate is not valid for 'other.test'"):
         connect(*contexts(), "other.test")

@@ -304,8 +304,7 @@ static Value context_create(Vm *vm, Value class, const Arg *arg)
     control(self, SSL_CTRL_SET_MIN_PROTO_VERSION, fixed_version ? fixed_version : TLS1_2_VERSION);
     if (fixed_version)
         control(self, SSL_CTRL_SET_MAX_PROTO_VERSION, fixed_version);
-    control(self, SSL_CTRL_MODE,
-            SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_ENABLE_PARTIAL_WRITE);
+    control(self, SSL_CTRL_MODE, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     if (protocol != PROTOCOL_TLS_CLIENT) /* A client with one can't use a pre-shared key in TLS 1.3. */
         openssl.SSL_CTX_set_session_id_context(context->native, session_label, sizeof session_label);
     openssl.X509_VERIFY_PARAM_set_flags(verification_of(self), X509_V_FLAG_TRUSTED_FIRST);

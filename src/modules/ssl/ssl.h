@@ -51,6 +51,7 @@
     X(SSL_new) X(SSL_free) X(SSL_ctrl) X(SSL_set_bio) X(SSL_set_ex_data) X(SSL_get_ex_data) X(SSL_set_SSL_CTX) \
     X(SSL_set_connect_state) X(SSL_set_accept_state) X(SSL_is_init_finished) X(SSL_get_error) \
     X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex) X(SSL_pending) X(SSL_shutdown) X(SSL_get0_param) \
+    X(SSL_get_shutdown) \
     X(SSL_get_verify_mode) X(SSL_set_verify) X(SSL_get_verify_result) X(SSL_set_post_handshake_auth) \
     X(SSL_verify_client_post_handshake) X(SSL_get0_peer_certificate) X(SSL_get_peer_cert_chain) \
     X(SSL_get0_verified_chain) X(SSL_get_version) X(SSL_get_servername) X(SSL_get0_alpn_selected) \

@@ -131,7 +131,7 @@ static int attempt(Vm *vm, Connection *connection, Operation *operation, Transfe
     return openssl.SSL_get_error(connection->native, result);
 }
 
-/* False if the peer has closed the connection in good order. */
+/* False if the peer has closed the connection in good order, and did so first. */
 static bool perform(Vm *vm, Connection *connection, Operation *operation, Transfer *transfer, const char *name)
 {
     const Socket *socket = (Socket *)connection->socket;
@@ -140,8 +140,10 @@ static bool perform(Vm *vm, Connection *connection, Operation *operation, Transf
     for (;;) {
         int code = attempt(vm, connection, operation, transfer);
 
-        if (code == SSL_ERROR_NONE || code == SSL_ERROR_ZERO_RETURN)
-            return code == SSL_ERROR_NONE;
+        if (code == SSL_ERROR_NONE)
+            return true;
+        if (code == SSL_ERROR_ZERO_RETURN && !(openssl.SSL_get_shutdown(connection->native) & SSL_SENT_SHUTDOWN))
+            return false;
         if ((code != SSL_ERROR_WANT_READ && code != SSL_ERROR_WANT_WRITE) || !socket || socket->timeout == 0)
             raise_failure(vm, connection, code);
         if (!socket_wait(vm, socket, code == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline))
