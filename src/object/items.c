@@ -61,7 +61,9 @@ Value items_count(Vm *vm, Value sequence, const Arg *arg)
     return small_int(count);
 }
 
-Value items_compare(Vm *vm, Value left, Value right, CompareOp op)
+/* EMPTY if they are equal. Nested sequences are walked once: to ask each level whether it is equal, and then for its
+ * order, would take time in the square of the depth. */
+static Value compare_unless_equal(Vm *vm, Value left, Value right, CompareOp op)
 {
     vm_descend(vm);
 
@@ -78,17 +80,27 @@ Value items_compare(Vm *vm, Value left, Value right, CompareOp op)
         if (both_small_ints(x, y))
             return bool_value(order_satisfies(as_small_int(x) < as_small_int(y) ? -1 : 1, op));
 
-        bool equal = keys_equal(vm, x, y);
+        bool is_nested = has_plain_items(x) && has_exact_kind(y, as_object(x)->kind);
+        Value outcome = is_nested ? compare_unless_equal(vm, x, y, op) : EMPTY;
+        if (outcome)
+            return outcome;
+
+        bool equal = is_nested || keys_equal(vm, x, y);
         a = items_of(left);
         b = items_of(right);
         if (!equal)
             break;
     }
     if (index >= a.len || index >= b.len)
-        return bool_value(order_satisfies((a.len > b.len) - (a.len < b.len), op));
+        return a.len == b.len ? EMPTY : bool_value(order_satisfies(a.len > b.len ? 1 : -1, op));
     if (equality)
         return bool_value(op == COMPARE_NE);
     return compare_op(vm, op, a.values[index], b.values[index]);
+}
+
+Value items_compare(Vm *vm, Value left, Value right, CompareOp op)
+{
+    return compare_unless_equal(vm, left, right, op) ?: bool_value(order_satisfies(0, op));
 }
 
 static Value write_items(Vm *vm, Value sequence)

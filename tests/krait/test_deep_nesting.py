@@ -220,3 +220,20 @@ if __name__ == "__main__":
     sys.unraisablehook = id
     threading.stack_size(STACK_SIZE)
     threading.Thread(target=survive_all).start()
+
+
+def test_ordering_reads_the_innermost_items_once():
+    class Leaf:
+        asked = 0
+
+        def __eq__(self, other):
+            Leaf.asked += 1
+            return False
+
+        def __lt__(self, other):
+            return True
+
+    left, right = Leaf(), Leaf()
+    for _ in range(50):
+        left, right = [(left,)], [(right,)]
+    assert left < right and Leaf.asked == 1

@@ -104,3 +104,10 @@ def test_bad_subscripts_are_named():
         list(range(2))["a"]
     with raises(IndexError, "pop from empty list"):
         [].pop()
+
+
+def test_nested_sequences_order_by_their_first_difference():
+    assert [(1, [2]), (1, [2, 0])] > [(1, [2]), (1, [2])] >= [(1, [2]), (1, [2])]
+    assert ((1, 2), 3) < ((1, 2), 4) and [[1], 0] != [[1, 1], 0] and [(1,)] != [[1]]
+    with raises(TypeError, "'<' not supported between instances of 'tuple' and 'list'"):
+        assert [(1,)] < [[1]]
