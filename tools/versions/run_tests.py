@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python3.13
 """Run tests on Krait as bytecode that other versions of CPython compiled.
 
     tools/versions/run_tests.py KRAIT project [VERSION...]   the project's tests of the language
