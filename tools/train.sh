@@ -9,7 +9,7 @@ for program in "$@"; do
 done
 
 # Short runs: starting up, importing, and compiling source.
-for _ in 1 2 3 4 5 6 7 8; do
+for _ in $(seq 40); do
     "$krait" -I -B -c 'import argparse, asyncio, dataclasses, decimal, email.message, pathlib, unittest'
 done
 "$krait" -I -B -c '

@@ -6,6 +6,8 @@
 enum {
     COMMIT_STEP = 512, /* blocks */
     RESERVE_BLOCKS = 64,
+    POPULATE_STEP = 8,           /* blocks */
+    FIRST_POPULATED = 48,        /* a smaller heap takes only the pages that it touches */
     TABLE_ALIGNMENT = 64 * 1024, /* a multiple of every page size */
 };
 
@@ -166,6 +168,13 @@ static size_t next_block(const Arena *arena, size_t start, size_t end, bool is_f
     return end;
 }
 
+/* A growing heap asks for its next pages together, which costs less than a fault for each. */
+static void populate_ahead(const Arena *arena, size_t first)
+{
+    if (first >= FIRST_POPULATED && first % POPULATE_STEP == 0 && has_room(arena, POPULATE_STEP))
+        os_populate(arena->base + first * BLOCK_SIZE, (size_t)POPULATE_STEP * BLOCK_SIZE);
+}
+
 bool arena_take_at(Arena *arena, size_t first, size_t count)
 {
     size_t end = first + count, reused_end = MIN(end, arena->extent / BLOCK_SIZE);
@@ -176,6 +185,8 @@ bool arena_take_at(Arena *arena, size_t first, size_t count)
         arena->free_blocks[index / 64] &= ~(1ULL << index % 64);
         arena->dirty_free -= arena->blocks[index].dirty;
     }
+    if (count == 1 && reused_end < end)
+        populate_ahead(arena, first);
     arena->extent = MAX(arena->extent, end * BLOCK_SIZE);
     arena->used += count;
     trim_to_limit(arena);

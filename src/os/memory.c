@@ -62,6 +62,13 @@ void *os_allocate(size_t size, size_t alignment)
     return map_aligned(size, alignment, PROT_READ | PROT_WRITE, 0);
 }
 
+void os_populate(void *start, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    madvise(start, size, MADV_POPULATE_WRITE);
+#endif
+}
+
 void os_discard(void *start, size_t size)
 {
     madvise(start, size, MADV_DONTNEED);

@@ -26,6 +26,9 @@ void *os_allocate(size_t size, size_t alignment);
 /* Gives committed pages' memory back. They stay usable, and read as zero again. */
 void os_discard(void *start, size_t size);
 
+/* A hint that these committed pages are about to be written. */
+void os_populate(void *start, size_t size);
+
 /* Keeps a touch of these bytes of a mapped file from making megabytes around them resident too. */
 void os_fence(const void *start, size_t size);
 
