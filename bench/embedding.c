@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-enum { ROUNDS = 15, STARTS = 200, IDLE_VMS = 500, CALLS = 2000000 };
+enum { ROUNDS = 50, STARTS = 200, IDLE_VMS = 500, CALLS = 2000000 };
 
 static const char mixed_work[] = "class Point:\n"
                                  "    def __init__(self, x, y): self.x, self.y = x, y\n"

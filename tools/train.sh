@@ -8,6 +8,11 @@ for program in "$@"; do
     "$krait" -I -B "$program" >/dev/null
 done
 
+# Some of them again with fuel metered, or its steps would be put far away, among the code that never runs.
+for program in "$1" "$2" "$3"; do
+    "$krait" -I -B --fuel 1000000000 "$program" >/dev/null
+done
+
 # Short runs: starting up, importing, and compiling source.
 for _ in $(seq 40); do
     "$krait" -I -B -c 'import argparse, asyncio, dataclasses, decimal, email.message, pathlib, unittest'
