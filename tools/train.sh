@@ -13,7 +13,10 @@ for program in "$1" "$2" "$3"; do
     "$krait" -I -B --fuel 1000000000 "$program" >/dev/null
 done
 
-# Short runs: starting up, importing, and compiling source.
+# Functions are laid out by how early any run reached them, so this puts all that a start and an exit need on few pages.
+env -i HOME=/ "$krait" -B -c pass
+
+# Short runs: importing, and compiling source.
 for _ in $(seq 40); do
     "$krait" -I -B -c 'import argparse, asyncio, dataclasses, decimal, email.message, pathlib, unittest'
 done
