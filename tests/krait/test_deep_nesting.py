@@ -209,19 +209,6 @@ def test_every_operation_on_every_nesting():
     assert (status, output.splitlines()) == (0, list(WRAPPERS)), f"status {status} after {output[-40:]}{errors}"
 
 
-def survive_all():
-    for name in WRAPPERS:
-        survive(name)
-        print(name, flush=True)
-    gc.collect()
-
-
-if __name__ == "__main__":
-    sys.unraisablehook = id
-    threading.stack_size(STACK_SIZE)
-    threading.Thread(target=survive_all).start()
-
-
 def test_ordering_reads_the_innermost_items_once():
     class Leaf:
         asked = 0
@@ -237,3 +224,16 @@ def test_ordering_reads_the_innermost_items_once():
     for _ in range(50):
         left, right = [(left,)], [(right,)]
     assert left < right and Leaf.asked == 1
+
+
+def survive_all():
+    for name in WRAPPERS:
+        survive(name)
+        print(name, flush=True)
+    gc.collect()
+
+
+if __name__ == "__main__":
+    sys.unraisablehook = id
+    threading.stack_size(STACK_SIZE)
+    threading.Thread(target=survive_all).start()
