@@ -236,12 +236,14 @@ bool heap_try_extend(Vm *vm, const void *pointer, size_t size)
     return true;
 }
 
-void heap_note_outside_memory(Vm *vm, size_t size)
+void heap_note_outside_memory(Vm *vm, void *owner, size_t *noted, size_t size)
 {
     Collector *collector = vm->heap.collector;
 
-    collector->budget -= (ptrdiff_t)size;
-    collector->full_threshold -= MIN(size / 8, collector->full_threshold);
+    if (size > *noted)
+        collector->budget -= (ptrdiff_t)(size - *noted);
+    collector->owned_bytes += size - *noted;
+    *noted = size;
 }
 
 size_t heap_array_size(Vm *vm, size_t count, size_t item_size)

@@ -93,7 +93,7 @@ static void pace(Collector *collector, bool full, size_t root_work)
 {
     size_t nursery = collector->nursery_size;
 
-    collector->footprint = collector->arena.used * BLOCK_SIZE;
+    collector->footprint = collector->arena.used * BLOCK_SIZE + collector->owned_bytes;
     if (full) {
         size_t growth = collector->old_bytes / 4 * (collector->old_bytes < LARGE_HEAP ? 2 : 3);
         collector->full_threshold = collector->footprint + MAX(growth, (size_t)SMALLEST_GROWTH);

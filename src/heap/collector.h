@@ -55,6 +55,7 @@ typedef struct Collector {
     size_t nursery_size, old_bytes;
     size_t footprint, full_threshold; /* bytes of blocks in use after the last collection, and too many of them */
     size_t resting_bytes; /* free in blocks that are passed over until the next full collection: see sweep.c */
+    size_t owned_bytes;   /* outside the heap, as noted by the objects that own them */
     size_t table_bytes;   /* of the arrays below, as last counted against the limit */
     HeapStatistics statistics;
 

@@ -42,8 +42,10 @@ void heap_each_referent(Vm *vm, Object *object, ObjectVisitor *visit, void *data
  * than that lies unused before the pointer. */
 bool heap_try_extend(Vm *vm, const void *pointer, size_t size);
 
-/* A new object owns this much memory outside the heap, so the next collection should come sooner. */
-void heap_note_outside_memory(Vm *vm, size_t size);
+/* Says how much memory outside the heap an object owns now, so that collections keep pace with it. `noted` is a field
+ * of the owner, zero at first, in which the last size is kept. The owner's release function must note zero. It neither
+ * collects nor raises, and the memory does not count against the limit: heap_charge is for that. */
+void heap_note_outside_memory(Vm *vm, void *owner, size_t *noted, size_t size);
 
 /* Supplied by the object layer, for the verifier's report. Doesn't allocate. */
 const char *object_debug_name(const Object *object);

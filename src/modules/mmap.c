@@ -20,13 +20,11 @@
 typedef enum Access { ACCESS_DEFAULT, ACCESS_READ, ACCESS_WRITE, ACCESS_COPY } Access;
 
 /* What a region counts for when the collector decides when to run. The system allows a process only so many. */
-enum { REGION_WEIGHT = 16 << 10 };
-
 typedef struct Region {
     Object object;
     REF(struct Region) earlier; /* before the last resize */
     char *start;
-    size_t size;
+    size_t size, noted_size;
     bool was_lent;
 } Region;
 
@@ -49,6 +47,7 @@ static void region_release(Vm *vm, Object *object)
     if (region->start)
         munmap(region->start, region->size);
     region->start = NULL;
+    heap_note_outside_memory(vm, region, &region->noted_size, 0);
 }
 
 static const TypeSpec region_spec = {
@@ -68,7 +67,7 @@ static Region *region_new(Vm *vm, const Map *map, size_t size)
         raise_errno(vm);
     region->start = start;
     region->size = size;
-    heap_note_outside_memory(vm, REGION_WEIGHT);
+    heap_note_outside_memory(vm, region, &region->noted_size, size);
     return region;
 }
 

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_TEXT_CAPACITY = 8192, READ_SIZE = 2048, LARGEST_PIECE = 1 << 20, TYPICAL_EXPAT_MEMORY = 32 << 10 };
+enum { DEFAULT_TEXT_CAPACITY = 8192, READ_SIZE = 2048, LARGEST_PIECE = 1 << 20 };
 
 /* ---- Life ---- */
 
@@ -53,7 +53,6 @@ static Value parser_adopt(Vm *vm, Parser *parser, XML_Parser expat, Lineage *par
     if (parent)
         parent->users++;
     parser->expat = expat;
-    heap_note_outside_memory(vm, TYPICAL_EXPAT_MEMORY);
     parser->api->SetUserData(expat, parser);
     parser->api->SetUnknownEncodingHandler(expat, parser_on_unknown_encoding, parser);
     return to_value(parser);

@@ -178,6 +178,7 @@ static void close_database(Vm *vm, Connection *connection)
     Request request = {.pointer = connection->database};
     connection->database = NULL;
     sqlite_state(vm)->open_connections--;
+    heap_note_outside_memory(vm, connection, &connection->noted_size, 0);
     connection_call(vm, connection, call_close, &request);
     connection_leave(vm, &visit);
 }
@@ -202,10 +203,11 @@ static void connection_finalize(Vm *vm, Value self)
 /* SQLite waits with this until the handles have been released too. */
 static void connection_release(Vm *vm, Object *object)
 {
-    const Connection *connection = (Connection *)object;
+    Connection *connection = (Connection *)object;
 
     if (connection->database && !connection->holder)
         connection->api->close_v2(connection->database);
+    heap_note_outside_memory(vm, connection, &connection->noted_size, 0);
 }
 
 /* ---- Opening ---- */
@@ -264,7 +266,7 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->database = open_database(vm, path, arg[7].flag);
     connection->api = &sqlite_state(vm)->api;
     sqlite_state(vm)->open_connections++;
-    heap_note_outside_memory(vm, TYPICAL_SQLITE_MEMORY);
+    heap_note_outside_memory(vm, connection, &connection->noted_size, TYPICAL_SQLITE_MEMORY);
     connection->timeout = sqlite_nanoseconds(arg[1].real);
     connection->detected_types = (int)arg[2].index;
     connection->isolation_level = level;

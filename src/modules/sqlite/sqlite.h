@@ -105,7 +105,7 @@ typedef struct Connection {
 
     uint64_t creator; /* the only thread that may use it, or 0 */
     int64_t timeout, busy_since;
-    size_t cache_size;
+    size_t cache_size, noted_size;
     int detected_types;
     Autocommit autocommit;
     const char *isolation_level; /* NULL for None */

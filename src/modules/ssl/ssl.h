@@ -98,6 +98,7 @@ typedef struct TlsContext {
     Field sni_callback, message_callback, psk_client_callback, psk_server_callback;
     Field keylog_name, keylog_file;
     SSL_CTX *native;
+    size_t noted_size;
     int protocol;
     bool checks_hostname, post_handshake_auth;
 } TlsContext;
@@ -111,6 +112,7 @@ typedef struct Connection {
     Vm *vm;
     SSL *native; /* its application data is this struct */
     BIO_METHOD *transport;
+    size_t noted_size;
     int socket_error;
     bool is_server, reached_end, is_busy;
 } Connection;
