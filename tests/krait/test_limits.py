@@ -142,3 +142,8 @@ def test_a_malformed_limit_is_a_mistake():
     for option in ("--timeout=0", "--timeout=soon", "--max-memory=64X", "--max-memory=1", "--fuel=-1"):
         status, output, errors = run_python(option, "-c", "print(1)")
         assert (status, output) == (2, "") and f"{option.partition('=')[0]} takes" in errors
+
+
+def test_taking_digests_does_not_use_up_the_memory_limit():
+    program = "import _hashlib\nhash = _hashlib.openssl_md5()\nfor _ in range(100_000): hash.digest()"
+    assert run_python("--max-memory=20M", "-c", program) == (0, "", "")

@@ -219,6 +219,7 @@ static Value hasher_finish(Vm *vm, const Hasher *hasher, size_t size, bool is_ex
                                     crypto->EVP_DigestFinalXOF(scratch, (uint8_t *)digest->data, size)
                               : hasher_peek(crypto, hasher, scratch, (Span){0}, (Span){digest->data, size});
     crypto->EVP_MD_CTX_free(scratch);
+    heap_refund(vm, CONTEXT_SIZE);
     check(vm, done);
     return to_value(digest);
 }
