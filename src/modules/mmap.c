@@ -19,7 +19,6 @@
 
 typedef enum Access { ACCESS_DEFAULT, ACCESS_READ, ACCESS_WRITE, ACCESS_COPY } Access;
 
-/* What a region counts for when the collector decides when to run. The system allows a process only so many. */
 typedef struct Region {
     Object object;
     REF(struct Region) earlier; /* before the last resize */
@@ -67,7 +66,7 @@ static Region *region_new(Vm *vm, const Map *map, size_t size)
         raise_errno(vm);
     region->start = start;
     region->size = size;
-    heap_note_outside_memory(vm, region, &region->noted_size, size);
+    heap_note_outside_memory(vm, region, &region->noted_size, MAX(size, (size_t)sysconf(_SC_PAGESIZE)));
     return region;
 }
 

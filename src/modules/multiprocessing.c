@@ -1,4 +1,5 @@
 /* _multiprocessing and _posixshmem: the named semaphores and shared memory under the multiprocessing package. */
+#include "heap/inspect.h"
 #include "modules/system.h"
 #include "object/object.h"
 
@@ -7,6 +8,7 @@
 #include <limits.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { RECURSIVE_MUTEX, SEMAPHORE };
 
@@ -14,6 +16,7 @@ typedef struct SemLock {
     Object object;
     Field name; /* EMPTY if it was unlinked at once, so that only a fork can share it */
     sem_t *handle;
+    size_t noted_size;
     uint64_t owner; /* the thread that took it last */
     int kind, largest_value;
     int count; /* how many more times this process has taken it than given it back */
@@ -35,6 +38,7 @@ static Value lock_adopt(Vm *vm, SemLock *lock, sem_t *handle)
     if (handle == SEM_FAILED)
         raise_errno(vm);
     lock->handle = handle;
+    heap_note_outside_memory(vm, lock, &lock->noted_size, (size_t)sysconf(_SC_PAGESIZE)); /* each is a mapping */
     return to_value(lock);
 }
 
@@ -64,6 +68,7 @@ static void lock_release_handle(Vm *vm, Object *object)
 {
     if (((SemLock *)object)->handle)
         sem_close(((SemLock *)object)->handle);
+    heap_note_outside_memory(vm, object, &((SemLock *)object)->noted_size, 0);
 }
 
 static bool is_mine(Vm *vm, const SemLock *lock)

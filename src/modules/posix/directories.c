@@ -1,6 +1,7 @@
 /* listdir, scandir and DirEntry. */
 #include "modules/posix/posix.h"
 
+#include "heap/inspect.h"
 #include "object/builder.h"
 #include "os/system_host.h"
 
@@ -13,6 +14,7 @@ typedef struct Scan {
     Path path;
     const Host *host;
     HostDirectory *directory; /* NULL once closed */
+    size_t noted_size;
 } Scan;
 
 typedef struct Entry {
@@ -66,6 +68,7 @@ static void scan_release(Vm *vm, Object *object)
     if (scan->directory)
         scan->host->close_directory(scan->host, scan->directory);
     scan->directory = NULL;
+    heap_note_outside_memory(vm, scan, &scan->noted_size, 0);
 }
 
 /* Closes the directory at its end. */
@@ -92,8 +95,10 @@ static Value posix_listdir(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_scandir(Vm *vm, Value module, const Arg *arg)
 {
+    enum { LISTING_BUFFER_SIZE = 32 << 10 }; /* the C library's */
     Scan *scan = scan_open(vm, arg[0].value, "scandir");
 
+    heap_note_outside_memory(vm, scan, &scan->noted_size, LISTING_BUFFER_SIZE);
     gc_register_finalizer(vm, scan);
     return to_value(scan);
 }

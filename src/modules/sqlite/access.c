@@ -210,6 +210,7 @@ void connection_execute(Vm *vm, Connection *connection, const char *sql)
     connection_enter(vm, connection, &visit);
     connection->defers_signals = false;
     check_status(vm, connection, connection_call(vm, connection, call_exec, &(Request){.text = sql}));
+    connection_note_size(vm, connection);
     connection_leave(vm, &visit);
 }
 

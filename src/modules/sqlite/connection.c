@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum { TYPICAL_SQLITE_MEMORY = 128 << 10 };
-
 /* ---- Transactions ---- */
 
 static void end_transaction(Vm *vm, Connection *connection, const char *verb)
@@ -266,7 +264,6 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->database = open_database(vm, path, arg[7].flag);
     connection->api = &sqlite_state(vm)->api;
     sqlite_state(vm)->open_connections++;
-    heap_note_outside_memory(vm, connection, &connection->noted_size, TYPICAL_SQLITE_MEMORY);
     connection->timeout = sqlite_nanoseconds(arg[1].real);
     connection->detected_types = (int)arg[2].index;
     connection->isolation_level = level;
@@ -274,6 +271,9 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->cache_size = (size_t)MAX(arg[6].index, 0);
     connection->autocommit = autocommit;
     connection_install_handlers(connection);
+    if (arg[7].flag)
+        connection_watch_image(vm, connection, "main");
+    heap_note_outside_memory(vm, connection, &connection->noted_size, EMPTY_CONNECTION_SIZE);
     audit(vm, "sqlite3.connect/handle", ARGS(self));
     if (autocommit == AUTOCOMMIT_OFF)
         connection_execute(vm, connection, "BEGIN");

@@ -21,7 +21,7 @@
 #define SQLITE_FUNCTIONS(X) \
     X(libversion) X(threadsafe) X(complete) X(malloc64) X(free) X(errstr) \
     X(open_v2) X(close_v2) X(errmsg) X(system_errno) X(extended_errcode) X(interrupt) X(limit) X(db_config) X(get_autocommit) \
-    X(changes) X(total_changes) X(last_insert_rowid) X(serialize) X(deserialize) \
+    X(changes) X(total_changes) X(last_insert_rowid) X(serialize) X(deserialize) X(db_status) X(file_control) \
     X(busy_handler) X(progress_handler) X(set_authorizer) X(trace_v2) X(create_collation_v2) \
     X(create_window_function) X(create_function_v2) X(user_data) X(aggregate_context) \
     X(prepare_v2) X(step) X(reset) X(finalize) X(exec) X(stmt_readonly) X(expanded_sql) \
@@ -94,6 +94,7 @@ typedef struct Connection {
     REF(Set) handles;
     REF(List) returned;   /* handles whose Guard died while the connection was in use */
     REF(Dict) statements; /* the idle ones by their SQL, least recently used first */
+    REF(Tuple) images;    /* the names, as bytes, of the databases that may be files in memory; or NULL */
     REF(Dict) callbacks;  /* keeps alive what SQLite points to */
 
     Vm *vm;
@@ -188,6 +189,19 @@ void guards_collect(Vm *vm, bool full);
 
 /* Closes the handles of dead guards, unless SQLite is further up the stack. */
 void connection_close_returned(Vm *vm, Connection *connection);
+
+/* ---- memory.c ---- */
+
+enum { EMPTY_CONNECTION_SIZE = 16 << 10 };
+
+/* How many bytes SQLite holds for a connection. It may wait for a shared cache, so it belongs in a SqliteCall. */
+size_t database_measure(const Request *request, const Tuple *images);
+
+/* Measures the connection, which must have been entered, and tells the collector. */
+void connection_note_size(Vm *vm, Connection *connection);
+
+/* From now on, this database counts for the size of its file, if that is in memory. */
+void connection_watch_image(Vm *vm, Connection *connection, const char *schema);
 
 /* ---- statement.c. The connection must have been entered. ---- */
 

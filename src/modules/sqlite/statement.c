@@ -1,6 +1,8 @@
 /* Preparing statements, keeping them for reuse, and stepping them. */
 #include "modules/sqlite/sqlite.h"
 
+#include "heap/inspect.h"
+
 #include <strings.h>
 
 /* Past white space and comments. */
@@ -88,26 +90,34 @@ void statement_reset(Vm *vm, Connection *connection, Handle *statement)
         connection_call(vm, connection, call_reset, &(Request){.pointer = statement->pointer});
 }
 
-/* A reset leaves the step's error with the connection. */
+/* A reset leaves the step's error with the connection. The connection is measured at a statement's first step, which
+ * `flags` marks, and at its last. */
 static int call_step(Request *request)
 {
     int status = request->api->step(request->pointer);
 
     if (status != SQLITE_ROW)
         request->api->reset(request->pointer);
+    if (status != SQLITE_ROW || request->flags)
+        request->size = (int64_t)database_measure(request, request->data);
     return status;
 }
 
-static int step(Vm *vm, Connection *connection, Handle *statement)
+static int step(Vm *vm, Connection *connection, Handle *statement, bool is_first)
 {
     const Sqlite *api = connection->api;
+    Request request = {.pointer = statement->pointer, .data = connection->images, .flags = is_first};
 
     if (!statement->pointer)
         return SQLITE_DONE;
 
     /* SQLite answers an interrupted write by rolling back the whole transaction, which Ctrl-C should not do. */
     connection->defers_signals = !api->get_autocommit(connection->database) && !api->stmt_readonly(statement->pointer);
-    return connection_call(vm, connection, call_step, &(Request){.pointer = statement->pointer});
+
+    int status = connection_call(vm, connection, call_step, &request);
+    if (request.size)
+        heap_note_outside_memory(vm, connection, &connection->noted_size, (size_t)request.size);
+    return status;
 }
 
 static bool has_row(Vm *vm, Connection *connection, int status)
@@ -119,19 +129,19 @@ static bool has_row(Vm *vm, Connection *connection, int status)
 
 bool statement_step(Vm *vm, Connection *connection, Handle *statement)
 {
-    return has_row(vm, connection, step(vm, connection, statement));
+    return has_row(vm, connection, step(vm, connection, statement, false));
 }
 
 bool statement_start(Vm *vm, Connection *connection, Handle *statement)
 {
-    int status = step(vm, connection, statement);
+    int status = step(vm, connection, statement, true);
     size_t handles = set_len(connection->handles);
 
     if (status == SQLITE_LOCKED && connection->depth == 1) {
         guards_collect(vm, true);
         connection_close_returned(vm, connection);
         if (set_len(connection->handles) < handles)
-            status = step(vm, connection, statement);
+            status = step(vm, connection, statement, true);
     }
     return has_row(vm, connection, status);
 }

@@ -73,6 +73,8 @@ Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
     int status = connection_call(vm, connection, call_deserialize, &request);
     if (status != SQLITE_OK)
         raise_status(vm, status, connection->api->errstr(status));
+    connection_watch_image(vm, connection, request.schema);
+    connection_note_size(vm, connection);
     connection_leave(vm, &visit);
     return NONE;
 }
@@ -149,6 +151,7 @@ Value connection_backup(Vm *vm, Value self, const Arg *arg)
         ;
     cleanup_run(vm, &backup.cleanup);
     check_status(vm, target, backup.status);
+    connection_note_size(vm, target);
     connection_leave(vm, &at_target);
     return NONE;
 }

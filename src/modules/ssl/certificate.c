@@ -208,6 +208,7 @@ Value certificate_encode(Vm *vm, X509 *certificate, int encoding)
 typedef struct Certificate {
     Object object;
     X509 *native;
+    size_t noted_size;
 } Certificate;
 
 static X509 *native_of(Value self)
@@ -215,17 +216,26 @@ static X509 *native_of(Value self)
     return ((Certificate *)self)->native;
 }
 
+size_t certificate_weight(const X509 *certificate)
+{
+    enum { PARSED_PARTS = 3500 };
+
+    return certificate ? PARSED_PARTS + 2 * (size_t)MAX(openssl.i2d_X509(certificate, NULL), 0) : 0;
+}
+
 Value certificate_new(Vm *vm, X509 *native)
 {
     Certificate *certificate = NEW(vm, certificate_spec);
 
     openssl.X509_up_ref(certificate->native = native);
+    heap_note_outside_memory(vm, certificate, &certificate->noted_size, certificate_weight(native));
     return to_value(certificate);
 }
 
 static void certificate_release(Vm *vm, Object *object)
 {
     openssl.X509_free(native_of(to_value(object)));
+    heap_note_outside_memory(vm, object, &((Certificate *)object)->noted_size, 0);
 }
 
 static Value certificate_public_bytes(Vm *vm, Value self, const Arg *arg)

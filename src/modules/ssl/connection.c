@@ -97,7 +97,10 @@ Value context_wrap_bio(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "_wrap_bio() needs two _ssl.MemoryBIO objects");
 
     Connection *connection = connection_new(vm, (TlsContext *)self, arg + 2);
-    BIO *incoming = ((MemoryBio *)arg[0].value)->native, *outgoing = ((MemoryBio *)arg[1].value)->native;
+    gc_set(vm, connection, incoming, (MemoryBio *)arg[0].value);
+    gc_set(vm, connection, outgoing, (MemoryBio *)arg[1].value);
+
+    BIO *incoming = connection->incoming->native, *outgoing = connection->outgoing->native;
     openssl.BIO_up_ref(incoming);
     if (outgoing != incoming)
         openssl.BIO_up_ref(outgoing);

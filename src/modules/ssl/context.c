@@ -309,7 +309,7 @@ static Value context_create(Vm *vm, Value class, const Arg *arg)
         openssl.SSL_CTX_set_session_id_context(context->native, session_label, sizeof session_label);
     openssl.X509_VERIFY_PARAM_set_flags(verification_of(self), X509_V_FLAG_TRUSTED_FIRST);
     openssl.X509_VERIFY_PARAM_set_hostflags(verification_of(self), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    heap_note_outside_memory(vm, context, &context->noted_size, CONTEXT_WEIGHT);
+    context_note_size(vm, context);
     set_check_hostname(vm, self, bool_value(protocol == PROTOCOL_TLS_CLIENT));
     return self;
 }

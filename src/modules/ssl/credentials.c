@@ -11,6 +11,38 @@ static SSL_CTX *native_of(Value self)
     return ((TlsContext *)self)->native;
 }
 
+static STACK_OF(X509_OBJECT) * stored_objects(Value self)
+{
+    return openssl.X509_STORE_get0_objects(openssl.SSL_CTX_get_cert_store(native_of(self)));
+}
+
+/* ---- Its size ---- */
+
+static size_t stored_object_weight(const X509_OBJECT *object)
+{
+    enum { BYTES_PER_ENCODED_BYTE = 8 }; /* each short entry of a revocation list becomes several allocations */
+    const X509_CRL *revocations = openssl.X509_OBJECT_get0_X509_CRL(object);
+
+    if (revocations)
+        return BYTES_PER_ENCODED_BYTE * (size_t)MAX(openssl.i2d_X509_CRL(revocations, NULL), 0);
+    return certificate_weight(openssl.X509_OBJECT_get0_X509(object));
+}
+
+void context_note_size(Vm *vm, TlsContext *context)
+{
+    const STACK_OF(X509_OBJECT) *objects = stored_objects(to_value(context));
+    size_t sessions = (size_t)openssl.SSL_CTX_ctrl(context->native, SSL_CTRL_SESS_NUMBER, 0, NULL);
+
+    if (context->store_count != STACK_COUNT(objects)) {
+        context->store_count = STACK_COUNT(objects);
+        context->store_size = 0;
+        for (int i = 0; i < context->store_count; i++)
+            context->store_size += stored_object_weight(STACK_ITEM(objects, i));
+    }
+    heap_note_outside_memory(vm, context, &context->noted_size,
+                             CONTEXT_WEIGHT + context->store_size + sessions * SESSION_WEIGHT);
+}
+
 /* ---- Its own certificate and key ---- */
 
 typedef struct Password {
@@ -144,6 +176,7 @@ Value context_load_verify_locations(Vm *vm, Value self, const Arg *arg)
     errno = 0;
     if ((file || folder) && openssl.SSL_CTX_load_verify_locations(native_of(self), file, folder) != 1)
         raise_file_error(vm);
+    context_note_size(vm, (TlsContext *)self);
     return NONE;
 }
 
@@ -151,12 +184,8 @@ Value context_set_default_verify_paths(Vm *vm, Value self, const Arg *arg)
 {
     if (!openssl.SSL_CTX_set_default_verify_paths(native_of(self)))
         raise_tls_error(vm, NULL);
+    context_note_size(vm, (TlsContext *)self);
     return NONE;
-}
-
-static STACK_OF(X509_OBJECT) * stored_objects(Value self)
-{
-    return openssl.X509_STORE_get0_objects(openssl.SSL_CTX_get_cert_store(native_of(self)));
 }
 
 Value context_cert_store_stats(Vm *vm, Value self, const Arg *arg)

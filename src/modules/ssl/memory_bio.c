@@ -22,11 +22,21 @@ static Value bio_create(Vm *vm, Value class, const Arg *arg)
 static void bio_release(Vm *vm, Object *object)
 {
     openssl.BIO_free(((MemoryBio *)object)->native);
+    heap_note_outside_memory(vm, object, &((MemoryBio *)object)->noted_size, 0);
 }
 
 static size_t pending_size(const MemoryBio *bio)
 {
     return (size_t)openssl.BIO_ctrl(bio->native, BIO_CTRL_PENDING, 0, NULL);
+}
+
+/* OpenSSL never gives back the room that a queue once needed. */
+void memory_bio_note_size(Vm *vm, MemoryBio *bio)
+{
+    size_t size = pending_size(bio);
+
+    if (size > bio->noted_size)
+        heap_note_outside_memory(vm, bio, &bio->noted_size, size);
 }
 
 Bytes *memory_bio_take(Vm *vm, MemoryBio *bio, size_t limit)
@@ -45,7 +55,7 @@ static Value bio_read(Vm *vm, Value self, const Arg *arg)
 
 static Value bio_write(Vm *vm, Value self, const Arg *arg)
 {
-    const MemoryBio *bio = (MemoryBio *)self;
+    MemoryBio *bio = (MemoryBio *)self;
 
     if (arg[0].span->size > INT_MAX)
         raise_error(vm, EXC_OverflowError, "string longer than %d bytes", INT_MAX);
@@ -55,6 +65,7 @@ static Value bio_write(Vm *vm, Value self, const Arg *arg)
     int written = openssl.BIO_write(bio->native, arg[0].span->data, (int)arg[0].span->size);
     if (written < 0)
         raise_tls_error(vm, NULL);
+    memory_bio_note_size(vm, bio);
     return small_int(written);
 }
 

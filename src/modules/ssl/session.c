@@ -6,6 +6,7 @@ typedef struct Session {
     Object object;
     REF(TlsContext) context;
     SSL_SESSION *native;
+    size_t noted_size;
 } Session;
 
 static SSL_SESSION *native_of(Value self)
@@ -25,6 +26,7 @@ Value connection_get_session(Vm *vm, Value self)
     gc_set(vm, session, context, connection->context);
     if (!(session->native = openssl.SSL_SESSION_dup(original)))
         raise_no_memory(vm);
+    heap_note_outside_memory(vm, session, &session->noted_size, SESSION_WEIGHT);
     return to_value(session);
 }
 
@@ -51,6 +53,7 @@ void connection_set_session(Vm *vm, Value self, Value session)
 static void session_release(Vm *vm, Object *object)
 {
     openssl.SSL_SESSION_free(native_of(to_value(object)));
+    heap_note_outside_memory(vm, object, &((Session *)object)->noted_size, 0);
 }
 
 static Value session_id(Vm *vm, Value self)

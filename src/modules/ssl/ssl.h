@@ -33,6 +33,7 @@
     X(X509_NAME_ENTRY_get_object) X(X509_NAME_ENTRY_get_data) X(GENERAL_NAME_print) X(GENERAL_NAMES_free) \
     X(AUTHORITY_INFO_ACCESS_free) X(CRL_DIST_POINTS_free) \
     X(X509_STORE_add_cert) X(X509_STORE_get0_objects) X(X509_OBJECT_get_type) X(X509_OBJECT_get0_X509) \
+    X(X509_OBJECT_get0_X509_CRL) X(i2d_X509) X(i2d_X509_CRL) \
     X(X509_get_default_cert_file_env) X(X509_get_default_cert_file) X(X509_get_default_cert_dir_env) \
     X(X509_get_default_cert_dir) X(X509_VERIFY_PARAM_get_flags) X(X509_VERIFY_PARAM_set_flags) \
     X(X509_VERIFY_PARAM_clear_flags) X(X509_VERIFY_PARAM_get_hostflags) X(X509_VERIFY_PARAM_set_hostflags) \
@@ -89,8 +90,8 @@ enum { CERT_NONE, CERT_OPTIONAL, CERT_REQUIRED };
 enum { ENCODING_PEM = 1, ENCODING_DER };
 enum { SSL_ERROR_EOF = 8, SSL_ERROR_INVALID_ERROR_CODE = 10 };
 
-/* About how many bytes OpenSSL holds for each; a context may have the system's certificates loaded. */
-enum { CONTEXT_WEIGHT = 256 << 10, CONNECTION_WEIGHT = 32 << 10 };
+/* About how many bytes OpenSSL 3.0 holds for each, by malloc's own count. It has no way to ask. */
+enum { CONTEXT_WEIGHT = 16 << 10, CONNECTION_WEIGHT = 32 << 10, SESSION_WEIGHT = 1 << 10 };
 
 typedef struct TlsContext {
     Object object;
@@ -98,7 +99,8 @@ typedef struct TlsContext {
     Field sni_callback, message_callback, psk_client_callback, psk_server_callback;
     Field keylog_name, keylog_file;
     SSL_CTX *native;
-    size_t noted_size;
+    size_t noted_size, store_size;
+    int store_count; /* how many certificates and revocation lists store_size was worked out for */
     int protocol;
     bool checks_hostname, post_handshake_auth;
 } TlsContext;
@@ -106,7 +108,9 @@ typedef struct TlsContext {
 typedef struct Connection {
     Object object;
     REF(TlsContext) context;
-    Field socket; /* EMPTY for one over memory */
+    Field socket;                   /* EMPTY for one over memory */
+    REF(struct MemoryBio) incoming; /* NULL for one over a socket, as is the next */
+    REF(struct MemoryBio) outgoing;
     Field owner, server_hostname;
     Field pending_error; /* from a callback, to be raised once OpenSSL returns */
     Vm *vm;
@@ -120,6 +124,7 @@ typedef struct Connection {
 typedef struct MemoryBio {
     Object object;
     BIO *native;
+    size_t noted_size;
     bool has_ended;
 } MemoryBio;
 
@@ -156,14 +161,21 @@ const char *tls_path(Vm *vm, Value path, const char *parameter);
 MemoryBio *memory_bio_new(Vm *vm);
 Bytes *memory_bio_take(Vm *vm, MemoryBio *bio, size_t limit);
 
+/* Tells the collector how large the queue has grown. Called after each write. */
+void memory_bio_note_size(Vm *vm, MemoryBio *bio);
+
 /* ---- certificate.c ---- */
 
 Value certificate_new(Vm *vm, X509 *certificate);
+size_t certificate_weight(const X509 *certificate); /* about how many bytes OpenSSL holds for it; 0 for NULL */
 Value certificate_describe(Vm *vm, X509 *certificate);
 Value certificate_encode(Vm *vm, X509 *certificate, int encoding);
 Value object_identifier_text(Vm *vm, const ASN1_OBJECT *identifier, bool as_numbers);
 
 /* ---- credentials.c: methods of a context ---- */
+
+/* Tells the collector how much the context holds now. A handshake may add certificates and sessions too. */
+void context_note_size(Vm *vm, TlsContext *context);
 
 NativeFunction context_load_cert_chain, context_load_verify_locations, context_load_dh_params;
 NativeFunction context_set_default_verify_paths, context_cert_store_stats, context_get_ca_certs;

@@ -124,6 +124,8 @@ static int attempt(Vm *vm, Connection *connection, Operation *operation, Transfe
     int result = operation(connection->native, transfer);
     Value error = connection->pending_error;
     connection->is_busy = false;
+    if (connection->outgoing)
+        memory_bio_note_size(vm, connection->outgoing);
     if (error) {
         gc_set(vm, connection, pending_error, EMPTY);
         rethrow(vm, error);
@@ -165,6 +167,7 @@ static int shake_hands(SSL *native, Transfer *unused)
 Value connection_do_handshake(Vm *vm, Value self, const Arg *arg)
 {
     complete(vm, self, shake_hands, NULL, "handshake");
+    context_note_size(vm, ((Connection *)self)->context);
     return NONE;
 }
 
