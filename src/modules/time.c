@@ -8,6 +8,7 @@
 #include "object/struct_sequence.h"
 #include "runtime/sys.h"
 #include "runtime/threads.h"
+#include "runtime/variables.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -326,6 +327,8 @@ static void publish_zone(Vm *vm, Module *module)
 
 static Value time_tzset(Vm *vm, Value module, const Arg *arg)
 {
+    if (variable_is_own(vm, "TZ"))
+        require_grant(vm, GRANT_ALL, "changing the time zone of the process");
     tzset();
     publish_zone(vm, as_module(module));
     return NONE;

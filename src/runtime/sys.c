@@ -2,6 +2,7 @@
 
 #include "interp/runtime_services.h"
 #include "runtime/runtime.h"
+#include "runtime/variables.h"
 
 static void flush_if_open(Vm *vm, void *stream)
 {
@@ -57,7 +58,7 @@ void audit_add_hook(Vm *vm, Value hook)
 
 const char *environment_setting(Vm *vm, const char *name)
 {
-    const char *value = vm->config->ignore_environment ? NULL : vm->host->getenv(vm->host, name);
+    const char *value = vm->config->ignore_environment ? NULL : variable_get(vm, name);
 
     return value && *value ? value : NULL;
 }

@@ -215,6 +215,33 @@ def test_the_environment_needs_its_grant():
     assert check("print(os.environ['SECRET'])", "--allow-env") == "kept\n"
 
 
+def test_the_variables_that_a_sandbox_sets_are_its_own():
+    program = """
+import ctypes, krait
+krait.VirtualMachine(allow_env=True).run_code("import os; os.environ['ADDED'] = 'x'; del os.environ['SECRET']")
+getenv = ctypes.CDLL(None).getenv
+getenv.restype = ctypes.c_char_p
+print(getenv(b"ADDED"), getenv(b"SECRET"))
+"""
+    assert run_python("-c", program, environment={"SECRET": "kept"}) == (0, "None b'kept'\n", "")
+    program = (
+        "os.environ['PYTHONBREAKPOINT'] = 'builtins.print'; breakpoint('seen'); fails(errno.EINVAL, os.unsetenv, '=')"
+    )
+    assert check(program, "--allow-env") == "seen\n"
+
+
+def test_a_sandbox_cannot_give_openssl_a_configuration():
+    """If OpenSSL read this one, it would offer no digests."""
+    program = """
+with open("granted/openssl.cnf", "w") as file:
+    file.write("openssl_conf = a\\n[a]\\nalg_section = b\\n[b]\\ndefault_properties = provider=none\\n")
+os.environ["OPENSSL_CONF"] = os.path.abspath("granted/openssl.cnf")
+import _hashlib
+print(_hashlib.openssl_sha256().hexdigest()[:4])
+"""
+    assert check(program, "--allow-env", "--allow-write=granted") == "e3b0\n"
+
+
 def test_threads_need_their_grant():
     program = "import threading; thread = threading.Thread(target=print, args=['ran']); "
     check(program + "denied('threads', thread.start)")

@@ -2,6 +2,7 @@
 #include "modules/posix/posix.h"
 
 #include "runtime/runtime.h"
+#include "runtime/variables.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -33,13 +34,13 @@ static Value posix_putenv(Vm *vm, Value module, const Arg *arg)
     if (strchr(name, '='))
         raise_error(vm, EXC_ValueError, "illegal environment variable name");
     audit(vm, "os.putenv", ARGS(arg[0].value, arg[1].value));
-    return none_unless_failed(vm, setenv(name, value, true));
+    return none_unless_failed(vm, variable_set(vm, name, value) ? 0 : -1);
 }
 
 static Value posix_unsetenv(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.unsetenv", ARGS(arg[0].value));
-    return none_unless_failed(vm, unsetenv(path_bytes(vm, path_from_value(vm, arg[0].value))));
+    return none_unless_failed(vm, variable_set(vm, path_bytes(vm, path_from_value(vm, arg[0].value)), NULL) ? 0 : -1);
 }
 
 /* ---- Identity ---- */
