@@ -2,15 +2,14 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/deadline.h"
 #include "heap/interrupt.h"
 #include "heap/quota.h"
 #include "modules/io/io.h"
-#include "modules/system.h"
 #include "object/object.h"
 #include "runtime/instance.h"
 #include "runtime/report.h"
@@ -22,8 +21,6 @@ enum {
     SHOWN_FRAMES = 20,
     REPORT_MEMORY = 4 << 20,
     REPORT_FUEL = 100000,
-    NUDGE_INTERVAL = 50000000, /* nanoseconds */
-    NUDGES = 10,
 };
 
 /* ---- Options ---- */
@@ -93,36 +90,9 @@ void sandbox_apply(Options *options)
     }
 }
 
-/* ---- Past the deadline ----
- *
- * The VM can't stop itself inside a system call or another library, but the command owns the process. From just after
- * the deadline a signal comes again and again: it breaks off a system call, and in the end it exits. */
-
-static void nudge(int number)
-{
-    static const char message[] = "krait: time limit exceeded\n";
-    static volatile sig_atomic_t count;
-
-    if (++count < NUDGES)
-        return;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(EXIT_LIMIT);
-}
-
-static bool schedule_nudges(int64_t time)
-{
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMAX};
-    struct itimerspec when = {timespec_from_nanoseconds(NUDGE_INTERVAL),
-                              timespec_from_nanoseconds(time + NUDGE_INTERVAL)};
-    timer_t timer;
-
-    return sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = nudge}, NULL) == 0 &&
-           timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && timer_settime(timer, 0, &when, NULL) == 0;
-}
-
 void limits_apply(Vm *vm, const Limits *limits)
 {
-    if (limits_set(vm, limits) && (!limits->time || schedule_nudges(limits->time)))
+    if (limits_set(vm, limits) && (!limits->time || deadline_enforce(vm, limits->time)))
         return;
     fprintf(stderr, "krait: can't start the timer for --timeout: %s\n", strerror(errno));
     exit(EXIT_FAILURE);

@@ -169,3 +169,8 @@ void io_flush_all(Vm *vm)
     if (unwritten(vm)->streams)
         flush_listed(vm, NULL);
 }
+
+const List *io_unwritten_streams(Vm *vm)
+{
+    return unwritten(vm)->streams;
+}

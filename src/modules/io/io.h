@@ -20,3 +20,10 @@ void io_flush_path(Vm *vm, const char *path);
 /* Flushes what is buffered for every file on disk, but for the standard streams: before another program starts, and
  * at exit. Errors are unraisable. */
 void io_flush_all(Vm *vm);
+
+/* Weak references to the streams that io_flush_all would flush, or NULL. Only the first call allocates. */
+const List *io_unwritten_streams(Vm *vm);
+
+/* Like flushing one stream, or those, but fit for a signal handler that then ends the process. */
+void io_rescue(Vm *vm, Value stream);
+void io_rescue_files(Vm *vm);
