@@ -8,6 +8,7 @@ static void grant_fuel(kr_vm *api)
 
     api->granted = fuel && slice ? MIN(fuel, slice) : fuel + slice;
     limits_set_fuel(api->vm, api->granted);
+    limits_set_spare_fuel(api->vm, fuel ? fuel - api->granted : INT64_MAX);
 }
 
 /* A bound that is used up stays at 1, as zero would lift it. */
@@ -49,6 +50,7 @@ void budget_prepare(kr_vm *api)
 
 bool budget_start(kr_vm *api)
 {
+    fork_notice(api);
     limits_clear_stop(api->vm);
     grant_fuel(api);
     if (api->run_state != RUN_PAUSED && __atomic_load_n(&api->interrupted, __ATOMIC_SEQ_CST))

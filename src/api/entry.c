@@ -20,8 +20,12 @@ static void do_work(Vm *vm, void *data)
 {
     Request *request = data;
     Scope *scope = api_of(vm)->scope;
-    Value result = request->work(vm, request);
 
+    if (request->footing)
+        *request->footing = footing_take(vm);
+    fork_follow(api_of(vm));
+
+    Value result = request->work(vm, request);
     scope_add(vm, scope, result);
     request->result = result;
 }
@@ -59,8 +63,14 @@ void api_run_outermost(kr_vm *api, Request *request)
         request->status = KR_ERROR;
         return;
     }
+
+    Footing footing = {0};
+    request->footing = &footing;
     api->is_entered = true;
     run_protected(api, request);
+    request->footing = NULL;
+    if (vm_is_stopped(api->vm))
+        recover_from_stop(api, &footing);
     api->is_entered = false;
     budget_stop(api);
 

@@ -63,6 +63,7 @@ ALWAYS_INLINE Value call_host(Vm *vm, const HostFunction *host, const Value *val
 
     Value result = host->function(api, values, host->data);
     api->scope = outer;
+    fork_follow(api);
     if (LIKELY(result))
         return result;
     if (api->failure_count == failures)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "object/object.h"
+#include "os/process.h"
 #include "os/stack.h"
 #include "runtime/limits.h"
 #include "runtime/runtime.h"
@@ -23,6 +24,7 @@ typedef struct ApiRoots {
     Value message;   /* on its way between a run and the host */
 } ApiRoots;
 
+typedef struct Footing Footing;
 typedef struct Request Request;
 typedef Value RequestWork(Vm *vm, const Request *request);
 
@@ -33,6 +35,7 @@ struct Request {
     size_t size;
     void *data;
 
+    Footing *footing; /* of a call from outside: filled in as it starts */
     Value result, exception;
     kr_status status;
 };
@@ -57,6 +60,9 @@ struct kr_vm {
     Budget limits, budget;
     int64_t granted; /* the fuel that the VM was last given */
     uint64_t fuel_used;
+
+    unsigned followed_forks; /* os_fork_count, as of the last fork_follow */
+    bool owes_fork_handlers;
 
     OsStack host_stack;
     uint64_t host_thread; /* whose stack that is */
@@ -125,6 +131,32 @@ void budget_prepare(kr_vm *api);
 /* Between these two, the VM spends api->budget and api->slice. False if the clock could not be started. */
 bool budget_start(kr_vm *api);
 void budget_stop(kr_vm *api);
+
+/* ---- recovery.c ---- */
+
+/* What asyncio sets for the thread while a loop runs, and counts on a `finally` block to put back. */
+struct Footing {
+    bool is_known;
+    Value running_loop, first_iteration_hook, finalizer_hook;
+    int origin_depth;
+};
+
+Footing footing_take(Vm *vm);
+
+/* Undoes what the VM itself would trip over in its next call. It runs no Python code, and doesn't raise. */
+void recover_from_stop(kr_vm *api, const Footing *footing);
+
+/* If the host has forked, and this is the child, drops the threads that are gone and starts the timer again. */
+void fork_notice(kr_vm *api);
+
+/* After that, runs the handlers that the script has registered for a child. */
+void fork_follow_slowly(kr_vm *api);
+
+ALWAYS_INLINE void fork_follow(kr_vm *api)
+{
+    if (UNLIKELY(api->followed_forks != os_fork_count))
+        fork_follow_slowly(api);
+}
 
 /* ---- pause.c ---- */
 

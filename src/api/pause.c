@@ -46,6 +46,7 @@ Value run_pause(kr_vm *api, kr_status reason, Value request)
     api->run_state = RUN_PAUSED;
     api->scope = &api->roots->outermost;
     api->is_entered = false;
+    limits_idle_brakes(vm, true);
     os_fiber_leave(api->fiber);
     serve(api);
     api->is_entered = true;
@@ -57,8 +58,10 @@ Value run_pause(kr_vm *api, kr_status reason, Value request)
     api->roots->message = EMPTY;
     if (!budget_start(api))
         limits_interrupt(vm);
+    limits_idle_brakes(vm, false);
     if (limits_outcome(vm, EMPTY))
         vm_handle_poll(vm);
+    fork_follow(api);
     if (!answer)
         failure_raise(api);
     return answer;

@@ -208,6 +208,8 @@ kr_vm *api_create(const kr_options *given, const struct Dialect *dialect)
     kr_vm *api = calloc(1, sizeof *api);
     if (!api)
         return NULL;
+    os_count_forks();
+    api->followed_forks = os_fork_count;
     configure(api, &options);
     api->config.dialect = dialect;
 

@@ -1,6 +1,7 @@
 /* Linux's own calls about processes. */
 #include "os/process.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,4 +22,24 @@ int os_process_descriptor(int pid, unsigned flags)
 int os_process_signal(int descriptor, int number, unsigned flags)
 {
     return (int)syscall(SYS_pidfd_send_signal, descriptor, number, NULL, flags);
+}
+
+/* It changes only in a new child, which has one thread. */
+unsigned os_fork_count;
+
+static void count_fork(void)
+{
+    os_fork_count++;
+}
+
+static void start_counting(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+void os_count_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, start_counting);
 }

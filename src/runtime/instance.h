@@ -44,6 +44,10 @@ typedef struct Confinement {
     void *refuel_data;
     Stop stop;         /* written atomically; the first reason stands */
     bool is_unwinding; /* the stop has been raised */
+    Brake *brakes;
+    bool are_brakes_in_use; /* atomic; it guards that list */
+    int64_t spare_fuel;     /* what `refuel` may still give */
+    unsigned fork_count;    /* os_fork_count, in the process where the VM's threads are */
 } Confinement;
 
 typedef struct Runtime {

@@ -5,6 +5,7 @@
 #include "heap/interrupt.h"
 #include "heap/quota.h"
 #include "object/object.h"
+#include "os/process.h"
 #include "runtime/instance.h"
 #include "runtime/threads.h"
 
@@ -24,6 +25,71 @@ static Confinement *limits_of(Vm *vm)
 void limits_create(Vm *vm)
 {
     stop_state(vm)->exception = as_exception(exception_new(vm, EXC_BaseException, NO_ARGS));
+    limits_of(vm)->fork_count = os_fork_count;
+}
+
+/* ---- Brakes ----
+ *
+ * A signal handler can't wait for the list, so a stop that finds it in use leaves the brakes to its user. */
+
+static bool try_take_brakes(Confinement *limits)
+{
+    return !__atomic_test_and_set(&limits->are_brakes_in_use, __ATOMIC_SEQ_CST);
+}
+
+static void give_back_brakes(Confinement *limits)
+{
+    __atomic_clear(&limits->are_brakes_in_use, __ATOMIC_SEQ_CST);
+}
+
+static void apply_brakes_if_stopped(Confinement *limits)
+{
+    if (!__atomic_load_n(&limits->stop, __ATOMIC_SEQ_CST) || !try_take_brakes(limits))
+        return;
+    for (const Brake *brake = limits->brakes; brake; brake = brake->next) {
+        if (!brake->is_idle)
+            brake->apply(brake->data);
+    }
+    give_back_brakes(limits);
+}
+
+static Confinement *take_brakes(Vm *vm)
+{
+    while (!try_take_brakes(limits_of(vm)))
+        continue;
+    return limits_of(vm);
+}
+
+void limits_attach_brake(Vm *vm, Brake *brake)
+{
+    Confinement *limits = take_brakes(vm);
+
+    brake->next = limits->brakes;
+    limits->brakes = brake;
+    give_back_brakes(limits);
+    apply_brakes_if_stopped(limits);
+}
+
+void limits_detach_brake(Vm *vm, Brake *brake)
+{
+    Confinement *limits = take_brakes(vm);
+    Brake **link = &limits->brakes;
+
+    while (*link && *link != brake)
+        link = &(*link)->next;
+    if (*link)
+        *link = brake->next;
+    give_back_brakes(limits);
+    apply_brakes_if_stopped(limits);
+}
+
+void limits_idle_brakes(Vm *vm, bool are_idle)
+{
+    Confinement *limits = take_brakes(vm);
+
+    for (Brake *brake = limits->brakes; brake; brake = brake->next)
+        brake->is_idle = are_idle;
+    give_back_brakes(limits);
 }
 
 /* ---- Stopping ---- */
@@ -35,6 +101,7 @@ static void request_stop(Vm *vm, Stop reason)
     __atomic_compare_exchange_n(&limits_of(vm)->stop, &none, reason, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     __atomic_fetch_or(&vm->poll, POLL_STOP, __ATOMIC_SEQ_CST);
     os_semaphore_post(&runtime_of(vm)->main_thread->wakeup);
+    apply_brakes_if_stopped(limits_of(vm));
 }
 
 void limits_interrupt(Vm *vm)
@@ -72,6 +139,13 @@ void limits_enforce(Vm *vm)
     }
     if (vm_is_stopped(vm))
         raise_stop(vm);
+}
+
+void limits_exhaust_fuel(Vm *vm)
+{
+    vm->fuel = -1;
+    request_stop(vm, STOP_FUEL);
+    raise_stop(vm);
 }
 
 Stop limits_outcome(Vm *vm, Value error)
@@ -169,6 +243,9 @@ void limits_after_fork(Vm *vm)
 {
     Timer *timer = &limits_of(vm)->timer;
 
+    limits_of(vm)->fork_count = os_fork_count;
+    limits_of(vm)->brakes = NULL; /* Some may be on the stacks of threads that are gone. */
+    give_back_brakes(limits_of(vm));
     if (timer->is_running && !timer_start(vm, timer))
         request_stop(vm, STOP_TIME);
 }
@@ -200,6 +277,20 @@ void limits_set_fuel(Vm *vm, int64_t fuel)
 int64_t limits_fuel_left(Vm *vm)
 {
     return is_metered(vm) ? MAX(vm->fuel, 0) : 0;
+}
+
+void limits_set_spare_fuel(Vm *vm, int64_t fuel)
+{
+    limits_of(vm)->spare_fuel = fuel;
+}
+
+int64_t limits_fuel_in_all(Vm *vm)
+{
+    int64_t fuel;
+
+    if (!is_metered(vm) || __builtin_add_overflow(limits_fuel_left(vm), limits_of(vm)->spare_fuel, &fuel))
+        return INT64_MAX;
+    return fuel;
 }
 
 void limits_on_empty(Vm *vm, Refuel *refuel, void *data)

@@ -32,6 +32,30 @@ int64_t limits_fuel_left(Vm *vm);
 typedef void Refuel(Vm *vm, void *data);
 void limits_on_empty(Vm *vm, Refuel *refuel, void *data);
 
+/* Says how much more the Refuel function may give, and gives all that a run may still burn: INT64_MAX if there is no
+ * end to it. */
+void limits_set_spare_fuel(Vm *vm, int64_t fuel);
+int64_t limits_fuel_in_all(Vm *vm);
+
+/* Stops the VM, as its fuel can't pay for work that was measured in some other way than at safe points. */
+NORETURN void limits_exhaust_fuel(Vm *vm);
+
+/* A way to make a library give up a long call in which it has no safe point. While the brake is attached, a stop
+ * applies it, perhaps more than once, on any thread or in a signal handler. */
+typedef struct Brake {
+    void (*apply)(void *data);
+    void *data;
+    struct Brake *next;
+    bool is_idle;
+} Brake;
+
+/* These need the VM's lock. Nothing may unwind past an attached brake. */
+void limits_attach_brake(Vm *vm, Brake *brake);
+void limits_detach_brake(Vm *vm, Brake *brake);
+
+/* While a run is paused, a stop is another call's, and must leave the brakes that are attached now alone. */
+void limits_idle_brakes(Vm *vm, bool are_idle);
+
 /* Stops the VM, and wakes it if it sleeps. Any thread may call this, and so may a signal handler. */
 void limits_interrupt(Vm *vm);
 

@@ -2,12 +2,20 @@
 
 import krait
 
-from support import raises, run_python
+from support import raises, run_python, temporary_directory
 
 ENDLESS = "sum(range(10**18))"
 BYTECODE = "exec(compile('', '', 'exec').replace(co_code=bytes({}), co_exceptiontable=bytes({}), co_stacksize=2))"
 JUMP_BACKWARD_NO_INTERRUPT, RAISE_VARARGS, POP_TOP = 78, 101, 32
 LONG = "a = 'a' * 4_000_000\n"
+
+# Expat lets entities expand to a hundred times the input, which is why it has so many spaces.
+ENTITIES = """
+import pyexpat
+parser = pyexpat.ParserCreate()
+entities = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
+parser.Parse(f'<!DOCTYPE a [<!ENTITY e0 "">{entities}]><a>' + " " * 20_000_000)
+"""
 
 # None of these ends in any reasonable time, and none needs much memory.
 SLOW = {
@@ -27,6 +35,11 @@ SLOW = {
     "shared_hash": "x = (1.5j,)\nfor _ in range(100): x = (x, x)\nhash(x)",
     "shared_comparison": "x, y = [], []\nfor _ in range(100): x, y = [x, x], [y, y]\nx == y",
     "shared_isinstance": "x = ()\nfor _ in range(100): x = (x, x)\nisinstance(1, x)",
+    "shared_groups": "x = ValueError()\nfor _ in range(100): x = ExceptionGroup('', [x, x])\nx.subgroup(TypeError)",
+    "entities_in_text": ENTITIES + "parser.Parse('&e12;')",
+    "entities_in_attribute": ENTITIES + "parser.Parse('<b c=\"&e12;\"/>')",
+    "default_attributes": "import pyexpat; names = ''.join(map('a{} CDATA \"\" '.format, range(5000)))\n"
+    "pyexpat.ParserCreate().Parse(f'<!DOCTYPE a [<!ATTLIST b {names}>]><a>' + '<b/>' * 4_000_000)",
     "long_items": LONG + "a + 'c' in [a + 'b'] * 1_000_000",
     "long_heap": LONG + "import _heapq; _heapq.heapify([a + 'b', a + 'c'] * 500_000)",
     "long_prefixes": LONG + "a.startswith((a[1:] + 'b',) * 1_000_000)",
@@ -78,6 +91,8 @@ for name, source in (SLOW | WAITING).items():
     globals()[f"test_time_{name}"] = make_test(source, "time", timeout=0.1, allow_net=True, allow_threads=True)
 for name in ("empty_loop", "recursion_without_a_jump", "finalizer", "native_search", "regex", "shared_comparison"):
     globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
+for name in ("shared_groups", "entities_in_text", "entities_in_attribute"):
+    globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
 for name in ("uninterruptible_jump", "its_own_handler"):
     globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=20_000)
 for name, source in GREEDY.items():
@@ -111,6 +126,59 @@ finally: print("finally")
 def test_the_command_breaks_off_a_blocked_read():
     status, output, errors = run_python("--timeout=0.05", "-c", "import posix; posix.read(posix.pipe()[0], 1)")
     assert status == 3 and errors.endswith("time limit exceeded\n")
+
+
+def run_past_deadline(program, directory=None):
+    """The program says "ready" when only its endless part is left. A busy machine gets more time for that."""
+    for timeout in (0.2, 1, 5, 25):
+        status, output, errors = run_python(f"--timeout={timeout}", "-c", program, directory=directory)
+        if errors.startswith("ready"):
+            break
+    return status, output, errors
+
+
+def test_the_command_keeps_buffered_output_when_a_library_never_returns():
+    program = """
+import ctypes, sys
+text, binary = open("text", "w"), open("binary", "wb")
+lock, mutex = ctypes.CDLL(None).pthread_mutex_lock, ctypes.create_string_buffer(64)
+lock(mutex)
+sys.stdout.buffer.write(b"bytes, ")
+print("then text")
+text.write("one"), binary.write(b"two")
+print("ready", file=sys.stderr)
+lock(mutex)
+"""
+    with temporary_directory() as root:
+        status, output, errors = run_past_deadline(program, root)
+        assert (status, output) == (3, "bytes, then text\n") and errors.endswith("krait: time limit exceeded\n")
+        with open(f"{root}/text") as text, open(f"{root}/binary") as binary:
+            assert (text.read(), binary.read()) == ("one", "two")
+
+
+def test_the_command_breaks_off_a_blocked_read_in_a_forked_child():
+    import posix
+
+    reader, writer = posix.pipe()
+    posix.set_inheritable(writer, True)
+    with open(reader, "rb") as child_alive:
+        program = "import posix\nif not posix.fork(): posix.read(posix.pipe()[0], 1)\nposix.write(2, b'ready')"
+        assert run_past_deadline(program)[0] == 0
+        posix.close(writer)
+        assert child_alive.read() == b""
+
+
+def test_entities_that_the_fuel_can_pay_for_expand():
+    source = """
+import pyexpat
+parser, sizes = pyexpat.ParserCreate(), []
+parser.CharacterDataHandler = lambda text: sizes.append(len(text))
+parser.Parse(f'<!DOCTYPE a [<!ENTITY e "{"x" * 500_000}">]><a>{"&e;" * 20}</a>', True)
+total = sum(sizes)
+"""
+    variables = {}
+    krait.VirtualMachine(fuel=200_000).run_code(source, variables)
+    assert variables["total"] == 10_000_000
 
 
 def test_fuel_runs_out_at_the_same_place_each_time():

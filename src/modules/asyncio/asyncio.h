@@ -45,6 +45,10 @@ bool future_flag_from(Vm *vm, Value value);
 
 Value event_loop_get(Vm *vm);
 
+/* The loop that this thread is running, or NONE. */
+Value event_loop_running(Vm *vm);
+void event_loop_set_running(Vm *vm, Value loop);
+
 /* loop.call_soon(function, argument, context=context). The argument may be EMPTY. */
 void event_loop_call_soon(Vm *vm, Value loop, Value function, Value argument, Value context);
 

@@ -46,14 +46,24 @@ Type *asyncio_invalid_state_error(Vm *vm)
 
 /* ---- Loops ---- */
 
+Value event_loop_running(Vm *vm)
+{
+    return vm->thread->locals ? to_value_or_none(dict_get_str(vm, thread_store(vm), NAME("running loop"))) : NONE;
+}
+
+void event_loop_set_running(Vm *vm, Value loop)
+{
+    dict_set_str(vm, thread_store(vm), NAME("running loop"), loop);
+}
+
 static Value peek_running_loop(Vm *vm, Value module, const Arg *arg)
 {
-    return to_value_or_none(dict_get_str(vm, thread_store(vm), NAME("running loop")));
+    return event_loop_running(vm);
 }
 
 static Value set_running_loop(Vm *vm, Value module, const Arg *arg)
 {
-    dict_set_str(vm, thread_store(vm), NAME("running loop"), arg[0].value);
+    event_loop_set_running(vm, arg[0].value);
     return NONE;
 }
 

@@ -165,6 +165,8 @@ static void advance(Vm *vm, void *data)
     Step *step = data;
     Value error = protect(vm, resume, step);
 
+    if (error && vm_is_stopped(vm))
+        rethrow(vm, error);
     if (error)
         handle_error(vm, step->task, error);
     else if (step->resumed.returned)

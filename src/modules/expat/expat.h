@@ -56,10 +56,25 @@ typedef struct Expat {
 #undef SETTER
 #undef X
     XML_Bool (*SetReparseDeferralEnabled)(XML_Parser parser, XML_Bool enabled); /* NULL in an old library */
+
+    /* The two bounds on the expansion of entities. NULL before Expat 2.4. */
+    XML_Bool (*set_amplification)(XML_Parser parser, float factor);
+    XML_Bool (*set_threshold)(XML_Parser parser, unsigned long long bytes);
 } Expat;
 
 const Expat *expat_api(Vm *vm);
 Type *expat_error(Vm *vm);
+
+/* Expat wants the parser of an external entity freed before its parent, and the collector releases in any order. */
+typedef struct Lineage {
+    XML_Parser expat;
+    struct Lineage *parent;
+    size_t users; /* its Parser, and its children */
+
+    /* Of the document's own parser, for limits.c. */
+    uint64_t input_size;
+    int64_t most_fuel;
+} Lineage;
 
 typedef struct Parser {
     Object object;
@@ -72,7 +87,7 @@ typedef struct Parser {
     Vm *vm;
     const Expat *api;
     XML_Parser expat;
-    struct Lineage *lineage;
+    Lineage *lineage;
     bool is_parsing, defers_reparsing;
     bool orders_attributes, omits_default_attributes, reports_prefixes;
 } Parser;
@@ -86,6 +101,14 @@ extern const XML_Memory_Handling_Suite expat_memory;
 
 /* Comes before each call of Expat that may allocate, and before each return to it. */
 void expat_charge_to(Vm *vm);
+
+/* ---- limits.c ---- */
+
+/* XML_Parse, which gives up when the VM is stopped. It doesn't raise. */
+enum XML_Status parse_within_limits(Vm *vm, Parser *parser, const char *data, size_t size, bool is_final);
+
+/* After that, raises if it was a limit that ended the parse. */
+void parser_check_limits(Vm *vm, const Parser *parser);
 
 /* ---- handlers.c ---- */
 

@@ -5,6 +5,7 @@
 #include "modules/expat/expat.h"
 
 #include "base/utf8.h"
+#include "heap/interrupt.h"
 #include "object/codec.h"
 
 #include <stdarg.h>
@@ -109,6 +110,7 @@ static void deliver(Vm *vm, void *data)
     Value values[MOST_ARGUMENTS];
     size_t count = 0;
 
+    vm_poll_signals(vm);
     parser_flush_text(vm, event->parser);
     for (; event->kinds[count]; count++)
         values[count] = next_argument(vm, event, event->kinds[count]);

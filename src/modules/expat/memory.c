@@ -18,8 +18,10 @@ NOINLINE void expat_charge_to(Vm *vm)
     payer = vm;
 }
 
+/* Expat before 2.7 recurses for each entity within an entity, and allocates as it goes deeper. */
 static void charge(Vm *vm, void *size)
 {
+    stack_check(vm);
     heap_charge(vm, *(size_t *)size);
 }
 

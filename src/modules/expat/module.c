@@ -113,7 +113,11 @@ static void populate(Vm *vm, Module *module)
     Expat *api = expat_state(vm);
 
     shared_library_bind(vm, "pyexpat", LIBRARY_FILE, names, api);
-    api->SetReparseDeferralEnabled = os_library_symbol(os_library_open(LIBRARY_FILE), "XML_SetReparseDeferralEnabled");
+
+    void *library = os_library_open(LIBRARY_FILE);
+    api->SetReparseDeferralEnabled = os_library_symbol(library, "XML_SetReparseDeferralEnabled");
+    api->set_amplification = os_library_symbol(library, "XML_SetBillionLaughsAttackProtectionMaximumAmplification");
+    api->set_threshold = os_library_symbol(library, "XML_SetBillionLaughsAttackProtectionActivationThreshold");
     module_add(vm, module, "error", to_value(expat_error(vm)));
     module_add(vm, module, "ExpatError", to_value(expat_error(vm)));
     module_add(vm, module, "XMLParserType", to_value(type_from_spec(vm, &xml_parser_spec)));

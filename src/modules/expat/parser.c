@@ -12,13 +12,6 @@ enum { DEFAULT_TEXT_CAPACITY = 8192, READ_SIZE = 2048, LARGEST_PIECE = 1 << 20 }
 
 /* ---- Life ---- */
 
-/* Expat wants the parser of an external entity freed before its parent, and the collector releases in any order. */
-typedef struct Lineage {
-    XML_Parser expat;
-    struct Lineage *parent;
-    size_t users; /* its Parser, and its children */
-} Lineage;
-
 static void parser_release(Vm *vm, Object *object)
 {
     const Parser *parser = (Parser *)object;
@@ -124,12 +117,13 @@ static void feed_piece(Vm *vm, Parser *parser, const char *data, size_t size, bo
     parser->is_parsing = true;
     expat_charge_to(vm);
 
-    enum XML_Status status = parser->api->Parse(parser->expat, data, (int)size, is_final);
+    enum XML_Status status = parse_within_limits(vm, parser, data, size, is_final);
     Value error = parser->error;
     parser->is_parsing = false;
     gc_init(parser->error, EMPTY);
     if (error)
         rethrow(vm, error);
+    parser_check_limits(vm, parser);
     if (status != XML_STATUS_OK)
         raise_expat_error(vm, parser, parser->api->GetErrorCode(parser->expat));
 }

@@ -68,6 +68,9 @@ pid_t process_fork_or_raise(Vm *vm);
 /* fork, with the handlers of register_at_fork. Gives -1 and sets errno if it fails. */
 pid_t process_fork(Vm *vm);
 
+/* Runs the handlers that register_at_fork has for a child, after a fork that the VM's host made. */
+void process_greet_child(Vm *vm);
+
 struct rusage;
 Value resource_usage_new(Vm *vm, const struct rusage *usage);
 

@@ -70,6 +70,11 @@ pid_t process_fork(Vm *vm)
     return child;
 }
 
+void process_greet_child(Vm *vm)
+{
+    run_fork_handlers(vm, IN_CHILD);
+}
+
 static void warn_of_threads(Vm *vm, void *unused)
 {
     warn(vm, EXC_DeprecationWarning, 1,

@@ -1,4 +1,5 @@
 /* Exception groups, and the splitting and joining that `except*` does (PEP 654). */
+#include "heap/interrupt.h"
 #include "object/exception/internal.h"
 #include "object/set.h"
 
@@ -158,7 +159,7 @@ static Value group_subset(Vm *vm, Value original, List *members)
 
 static Halves split(Vm *vm, Value exception, const Splitter *splitter)
 {
-    stack_check(vm);
+    vm_descend(vm);
     if (splitter->matches(vm, splitter->condition, exception))
         return (Halves){exception, NONE};
     if (!is_group(vm, exception))
@@ -234,7 +235,7 @@ void exception_group_match(Vm *vm, Value exception, Value classes, Value *match,
 
 static void collect_leaves(Vm *vm, Value exception, Set *identities)
 {
-    stack_check(vm);
+    vm_descend(vm);
     if (!is_group(vm, exception)) {
         set_add(vm, identities, identity_of(vm, exception));
         return;
