@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conformance import TOOLS, passed_tests
+from conformance import Suite, run_module
 
 COMPILE = "import py_compile, sys; py_compile.compile(sys.argv[1], sys.argv[2], doraise=True)"
 
@@ -36,18 +36,18 @@ def main() -> int:
     parser.add_argument("group", type=Path)
     parser.add_argument("--only", type=lambda text: text.split(","))
     args = parser.parse_args()
-    cpython = subprocess.check_output([TOOLS / "peer.sh", "suite-3.13"], text=True).strip()
-    tests = Path(cpython).parents[1] / "lib/python3.13/test"
+    suite = Suite("3.13")
+    cpython, tests = suite.cpython, suite.tests
     modules = args.only or args.group.read_text().split()
     total = failed = 0
     for module in modules:
         sources = sorted((tests / module).glob("**/*.py")) or [tests / f"{module}.py"]
-        wanted = passed_tests([cpython], tests, module)[0]
+        wanted = run_module([cpython], tests, module).passed
         if not wanted:
             sys.exit(f"{module}: CPython itself passed no test")
         with tempfile.TemporaryDirectory() as scratch:
             mirror(tests, Path(scratch, "test"), sources, args.krait)
-            missing = sorted(wanted - passed_tests([cpython], Path(scratch, "test"), module)[0])
+            missing = sorted(wanted - run_module([cpython], Path(scratch, "test"), module).passed)
         print(f"{module:34}{len(wanted) - len(missing):5} /{len(wanted):5}", *missing, sep="\n    ", flush=True)
         total += len(wanted)
         failed += len(missing)
