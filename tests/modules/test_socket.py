@@ -87,7 +87,9 @@ def test_a_thread_can_be_joined_that_waits_for_a_dropped_socket():
     program = """
 import socket, threading
 def talk():
-    ours, theirs = socket.socketpair()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        ours = socket.create_connection(server.getsockname())
+        theirs, _ = server.accept()
     reader = threading.Thread(target=theirs.recv, args=[1])
     reader.start()
     return reader
