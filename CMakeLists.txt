@@ -2,8 +2,6 @@
 cmake_minimum_required(VERSION 3.18)
 project(krait VERSION 0.1.0 DESCRIPTION "A Python virtual machine to run and to embed" LANGUAGES C ASM)
 
-set(PYTHON_LIB "" CACHE PATH "CPython 3.13's Lib folder, which is packed into the binary")
-set(PYTHON2_LIB "" CACHE PATH "CPython 2.7's Lib folder, likewise")
 option(KRAIT_PYTHON2 "Run Python 2.7 too" ON)
 option(KRAIT_PRECOMPILE "Pack the Lib's bytecode beside its source" ON)
 option(KRAIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -11,23 +9,7 @@ option(KRAIT_FUZZ "Add the libFuzzer targets; needs clang" OFF)
 option(KRAIT_PROFILE_GUIDED "Optimise a release build by a profile of bench/programs; needs gcc" OFF)
 option(KRAIT_WERROR "Treat warnings as errors" OFF)
 
-if(NOT PYTHON_LIB)
-    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/find_python_lib.sh ${PROJECT_BINARY_DIR}
-        OUTPUT_VARIABLE PYTHON_LIB OUTPUT_STRIP_TRAILING_WHITESPACE)
-endif()
-if(NOT EXISTS "${PYTHON_LIB}/os.py")
-    message(FATAL_ERROR "PYTHON_LIB must name CPython 3.13's Lib folder.")
-endif()
-if(NOT KRAIT_PYTHON2)
-    set(PYTHON2_LIB "")
-elseif(NOT PYTHON2_LIB OR DEFINED ENV{PYTHON2_LIB})
-    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/find_python_lib.sh ${PROJECT_BINARY_DIR} 2.7
-        OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE)
-    set_property(CACHE PYTHON2_LIB PROPERTY VALUE "${found}")
-endif()
-if(KRAIT_PYTHON2 AND NOT EXISTS "${PYTHON2_LIB}/os.py")
-    message(FATAL_ERROR "PYTHON2_LIB must name CPython 2.7's Lib folder, unless KRAIT_PYTHON2 is OFF.")
-endif()
+include(cmake/python_lib.cmake)
 
 # Compiler and linker settings
 
@@ -62,6 +44,11 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 include(cmake/profile.cmake)
 
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ stdio.h KRAIT_HAS_GLIBC)
+if(NOT KRAIT_HAS_GLIBC)
+    message(FATAL_ERROR "Krait needs the GNU C library, glibc.")
+endif()
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
@@ -96,7 +83,7 @@ add_executable(krait_pack_sources tools/pack_sources.c)
 target_link_libraries(krait_pack_sources ZLIB::ZLIB)
 add_custom_command(OUTPUT sources.pack
     COMMAND krait_pack_sources sources.pack ${PYTHON_LIB} ${PROJECT_SOURCE_DIR}/lib ${PYTHON2_LIB}
-    DEPENDS krait_pack_sources ${PYTHON_LIB}/os.py ${overlay_files}
+    DEPENDS krait_pack_sources ${PYTHON_LIB}/os.py ${PROJECT_BINARY_DIR}/python_release.txt ${overlay_files}
     COMMENT "Packing the Lib" VERBATIM)
 embed(krait_lib_sources library_sources ${PROJECT_BINARY_DIR}/sources.pack)
 add_library(krait_no_lib_bytecode OBJECT tools/no_bytecode.c)

@@ -181,7 +181,8 @@ static void read_flags(Options *options, Words *filters, int count, char **argum
         if (flag == 'h' || (flag == '?' && optopt == '?'))
             finish_with(usage, help);
         if (flag == 'V')
-            finish_with(options->config.dialect ? "Python 2.7.18 " : "Python 3.13.0 ", "(Krait " KRAIT_VERSION ")\n");
+            finish_with(options->config.dialect ? "Python 2.7.18 " : "Python " PYTHON_RELEASE " ",
+                        "(Krait " KRAIT_VERSION ")\n");
         if (flag == ':' && optopt > UCHAR_MAX)
             refuse("Argument expected for the %s option", arguments[optind - 1]);
         if (flag == ':')

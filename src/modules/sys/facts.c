@@ -99,9 +99,9 @@ static void add_number_facts(Vm *vm, Module *module)
 
 void sys_add_facts(Vm *vm, Module *module)
 {
-    module_add(vm, module, "version", TEXT("3.13.0 (Krait " KRAIT_VERSION ") [" COMPILER "]"));
-    module_add(vm, module, "version_info", version_record(vm, 3, 13, 0));
-    module_add(vm, module, "hexversion", hex_version(3, 13, 0));
+    module_add(vm, module, "version", TEXT(PYTHON_RELEASE " (Krait " KRAIT_VERSION ") [" COMPILER "]"));
+    module_add(vm, module, "version_info", version_record(vm, 3, 13, PYTHON_MICRO));
+    module_add(vm, module, "hexversion", hex_version(3, 13, PYTHON_MICRO));
     module_add(vm, module, "implementation", implementation(vm));
     module_add(vm, module, "copyright",
                TEXT("Krait: Copyright (c) the Krait contributors.\n"
