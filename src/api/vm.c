@@ -36,14 +36,24 @@ static int refuse(int error)
     return -1;
 }
 
+static const kr_vm *owner_of(const Host *host)
+{
+    return (const kr_vm *)((const char *)host - offsetof(kr_vm, host));
+}
+
+static OsStop *stop_of(const Host *host)
+{
+    return owner_of(host)->vm ? limits_system_stop(owner_of(host)->vm) : NULL;
+}
+
 static ssize_t piped_write(const Host *host, int fd, const void *buffer, size_t size)
 {
-    const kr_vm *api = (const kr_vm *)((const char *)host - offsetof(kr_vm, host));
+    const kr_vm *api = owner_of(host);
 
     if (fd == STDIN_FILENO)
         return refuse(EBADF);
     if (!is_standard(fd) || (api->vm && !api->write))
-        return library_host.write(&library_host, fd, buffer, size);
+        return os_stoppable_write(stop_of(host), fd, buffer, size);
     if (api->vm && size) /* A VM that fails to start says nothing. */
         api->write(api->data, fd, buffer, size);
     return (ssize_t)size;
@@ -51,7 +61,7 @@ static ssize_t piped_write(const Host *host, int fd, const void *buffer, size_t 
 
 static ssize_t piped_read(const Host *host, int fd, void *buffer, size_t size)
 {
-    return is_standard(fd) ? 0 : library_host.read(&library_host, fd, buffer, size);
+    return is_standard(fd) ? 0 : os_stoppable_read(stop_of(host), fd, buffer, size);
 }
 
 static int piped_close(const Host *host, int fd)

@@ -1,12 +1,19 @@
 /* The select module: waiting for descriptors with select, poll or epoll. */
 #include "modules/system.h"
 #include "object/object.h"
+#include "runtime/sandbox.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <unistd.h>
+
+/* A descriptor that a sandbox may not know of is swapped for a number that is never open. */
+static int shown_descriptor(Vm *vm, int fd)
+{
+    return sandbox_shows(vm->host, fd) ? fd : INT_MAX;
+}
 
 /* Each wait works out what is left of its time, so a signal doesn't make it longer. */
 static ssize_t call_poll(const Operands *call)
@@ -47,7 +54,8 @@ static Value select_select(Vm *vm, Value module, const Arg *arg)
     for (size_t kind = 0; kind < 3; kind++) {
         files[kind] = tuple_from_iterable(vm, arg[kind].value);
         for (size_t i = 0; i < files[kind]->len; i++)
-            vector_push(vm, &watched, (struct pollfd){descriptor_of(vm, files[kind]->items[i]), asked[kind]});
+            vector_push(vm, &watched,
+                        (struct pollfd){shown_descriptor(vm, descriptor_of(vm, files[kind]->items[i])), asked[kind]});
     }
     check_result(vm, WAITING(vm, call_precise_poll, .data = watched.items, .size = watched.len, .number = deadline));
     for (size_t kind = 0, at = 0; kind < 3; kind++) {
@@ -102,13 +110,14 @@ static Value poll_poll(Vm *vm, Value self, const Arg *arg)
     List *ready = list_new(vm, 0);
     Value fd, events;
 
+    const List *numbers = dict_keys(vm, ((Poll *)self)->events);
     for (size_t position = 0; dict_next(((Poll *)self)->events, &position, &fd, &events);)
-        vector_push(vm, &watched, (struct pollfd){(int)as_small_int(fd), (short)as_small_int(events)});
+        vector_push(vm, &watched,
+                    (struct pollfd){shown_descriptor(vm, (int)as_small_int(fd)), (short)as_small_int(events)});
     check_result(vm, WAITING(vm, call_poll, .data = watched.items, .size = watched.len, .number = deadline));
     for (size_t i = 0; i < watched.len; i++) {
         if (watched.items[i].revents)
-            list_append(vm, ready,
-                        TUPLE(vm, small_int(watched.items[i].fd), small_int((uint16_t)watched.items[i].revents)));
+            list_append(vm, ready, TUPLE(vm, numbers->items[i], small_int((uint16_t)watched.items[i].revents)));
     }
     return to_value(ready);
 }
@@ -140,7 +149,7 @@ static Value select_poll(Vm *vm, Value module, const Arg *arg)
 
 typedef struct Epoll {
     Object object;
-    int fd;
+    int fd; /* held (runtime/sandbox.h) */
     bool is_open;
 } Epoll;
 
@@ -158,8 +167,8 @@ static Value epoll_new(Vm *vm, Value class, const Arg *arg)
     if (arg[1].index && arg[1].index != EPOLL_CLOEXEC)
         raise_error(vm, EXC_OSError, "invalid flags");
     Epoll *epoll = object_new(vm, as_type(class));
-    epoll->fd = (int)check_result(vm, NEW_DESCRIPTOR(vm, epoll_create1(EPOLL_CLOEXEC)));
-    epoll->is_open = true;
+    epoll->fd = (int)check_result(vm, NEW_DESCRIPTOR(vm, sandbox_admit(vm->host, epoll_create1(EPOLL_CLOEXEC))));
+    epoll->is_open = sandbox_hold(vm->host, epoll->fd);
     return to_value(epoll);
 }
 
@@ -177,7 +186,7 @@ static void epoll_release(Vm *vm, Object *object)
     Epoll *epoll = (Epoll *)object;
 
     if (epoll->is_open)
-        close(epoll->fd);
+        descriptor_close_held(vm, epoll->fd);
     epoll->is_open = false;
 }
 
@@ -191,7 +200,7 @@ static Value epoll_change(Vm *vm, Value self, int operation, Value file, ptrdiff
 {
     struct epoll_event event = {(uint32_t)events, {.fd = descriptor_of(vm, file)}};
 
-    check_result(vm, epoll_ctl(open_epoll(vm, self), operation, event.data.fd, &event));
+    check_result(vm, epoll_ctl(open_epoll(vm, self), operation, shown_descriptor(vm, event.data.fd), &event));
     return NONE;
 }
 
@@ -223,8 +232,8 @@ static Value epoll_poll(Vm *vm, Value self, const Arg *arg)
     if (room < 1)
         raise_error(vm, EXC_ValueError, "maxevents must be greater than 0, got %zd", room);
     struct epoll_event *events = heap_payload(vm, (size_t)room * sizeof *events);
-    ssize_t count = check_result(vm, WAITING(vm, call_epoll_wait, .fd = open_epoll(vm, self), .data = events,
-                                             .size = (size_t)room, .number = deadline));
+    ssize_t count = check_result(vm, WAITING(vm, call_epoll_wait, .holds_fd = true, .fd = open_epoll(vm, self),
+                                             .data = events, .size = (size_t)room, .number = deadline));
     List *ready = list_new(vm, (size_t)count);
     for (ssize_t i = 0; i < count; i++)
         list_append(vm, ready, TUPLE(vm, small_int(events[i].data.fd), small_int(events[i].events)));

@@ -6,30 +6,41 @@
 #include "object/buffer.h"
 #include "object/bytes.h"
 #include "object/codec.h"
+#include "object/gate.h"
 #include "object/object.h"
+#include "runtime/limits.h"
 #include "runtime/runtime.h"
+#include "runtime/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
+#include <poll.h>
 
 typedef struct PendingCall {
     SystemCall *work;
-    const Operands *operands;
+    Operands operands;
     ssize_t result;
 } PendingCall;
 
 static void perform(void *data)
 {
     PendingCall *pending = data;
-    pending->result = pending->work(pending->operands);
+    const Operands *call = &pending->operands;
+
+    if (!call->holds_fd)
+        pending->result = pending->work(call);
+    else if (sandbox_hold(call->host, call->fd))
+        pending->result = sandbox_let_go(call->host, call->fd, pending->work(call));
 }
 
 ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands)
 {
-    PendingCall pending = {work, operands, 0};
+    PendingCall pending = {work, *operands, -1};
 
+    pending.operands.host = vm->host;
+    pending.operands.stop = limits_system_stop(vm);
     vm_blocking(vm, perform, &pending);
     return pending.result;
 }
@@ -46,11 +57,11 @@ ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands)
 /* The command breaks off a wait with a signal. A library may not, so it looks up now and then. */
 ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands)
 {
-    const int64_t deadline = operands.number, slice = NANOSECONDS_PER_SECOND / 50;
+    const int64_t deadline = operands.number;
 
     for (;;) {
-        if (!vm->config->owns_signals)
-            operands.number = MIN(deadline, deadline_after(slice));
+        if (limits_system_stop(vm))
+            operands.number = MIN(deadline, deadline_after(OS_STOP_INTERVAL));
 
         ssize_t result = blocking_call(vm, work, &operands);
         if (result || operands.number == deadline)
@@ -78,6 +89,27 @@ static ssize_t call_open(const Operands *call)
     return call->host->open(call->host, call->path, call->flags, (mode_t)call->number);
 }
 
+/* A named pipe would block until its other end is opened. A reader can do that waiting in its first read instead. */
+static ssize_t call_stoppable_open(const Operands *call)
+{
+    const Host *host = call->host;
+    struct stat status;
+
+    for (;;) {
+        int fd = host->open(host, call->path, call->flags | O_NONBLOCK, (mode_t)call->number);
+
+        if (fd >= 0)
+            fcntl(fd, F_SETFL, call->flags & ~O_ASYNC); /* which open ignores */
+        if (fd >= 0 || errno != ENXIO || host->stat(host, call->path, &status) != 0 || !S_ISFIFO(status.st_mode))
+            return fd;
+        if (os_is_stopped(call->stop)) {
+            errno = EINTR;
+            return -1;
+        }
+        poll(NULL, 0, deadline_milliseconds(deadline_after(OS_STOP_INTERVAL)));
+    }
+}
+
 static ssize_t call_read(const Operands *call)
 {
     return call->host->read(call->host, call->fd, call->data, call->size);
@@ -90,8 +122,12 @@ static ssize_t call_write(const Operands *call)
 
 int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
 {
+    /* Outside a sandbox, the descriptor may go to a reader that would take the lack of a writer for the end. */
+    SystemCall *work =
+        is_sandboxed(vm) && limits_system_stop(vm) && !(flags & O_NONBLOCK) ? call_stoppable_open : call_open;
+
     io_flush_path(vm, path);
-    return NEW_DESCRIPTOR(vm, BLOCKING(vm, call_open, .path = path, .flags = flags, .number = mode));
+    return NEW_DESCRIPTOR(vm, BLOCKING(vm, work, .path = path, .flags = flags, .number = mode));
 }
 
 ssize_t system_read(Vm *vm, int fd, void *data, size_t size)
@@ -120,6 +156,11 @@ struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count)
     }
     *count = items->len;
     return pieces;
+}
+
+int descriptor_close_held(Vm *vm, int fd)
+{
+    return (int)sandbox_let_go(vm->host, fd, vm->host->close(vm->host, fd));
 }
 
 void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable)

@@ -3,14 +3,17 @@
 
 #include "object/module.h"
 #include "os/os.h"
+#include "os/stoppable.h"
 
 #include <signal.h>
 #include <sys/uio.h>
 #include <time.h>
 
-/* The arguments of a blocking call. Each call uses the few that it needs. */
+/* The arguments of a blocking call. Each call uses the few that it needs, and the first two are filled in for it. */
 typedef struct Operands {
     const Host *host;
+    OsStop *stop;
+    bool holds_fd; /* for a call that goes around the host table: see sandbox_hold */
     const char *path;
     int fd, other_fd, flags;
     void *data, *extra;
@@ -26,7 +29,7 @@ ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands);
 /* Tries again after a signal, once its handlers have run. */
 ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands);
 
-#define BLOCKING(vm, work, ...) blocking_call(vm, work, &(const Operands){.host = (vm)->host, __VA_ARGS__})
+#define BLOCKING(vm, work, ...) blocking_call(vm, work, &(const Operands){__VA_ARGS__})
 
 /* For a call like poll, whose `number` is a deadline and which gives 0 once that has passed. A stop ends it too. */
 ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands);
@@ -65,6 +68,9 @@ Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);
 
 /* The buffers in an iterable, for readv and its like. */
 struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count);
+
+/* Closes a descriptor that an object has held since sandbox_hold. Gives -1 and sets errno if it fails. */
+int descriptor_close_held(Vm *vm, int fd);
 
 void descriptor_set_inheritable(Vm *vm, int fd, bool inheritable);
 void descriptor_set_blocking(Vm *vm, int fd, bool blocking);

@@ -42,8 +42,9 @@ typedef struct Confinement {
     Timer timer;
     Refuel *refuel;
     void *refuel_data;
-    Stop stop;         /* written atomically; the first reason stands */
-    bool is_unwinding; /* the stop has been raised */
+    Stop stop;          /* written atomically; the first reason stands */
+    bool is_unwinding;  /* the stop has been raised */
+    OsStop system_stop; /* shows `stop` to blocking calls */
     Brake *brakes;
     bool are_brakes_in_use; /* atomic; it guards that list */
     int64_t spare_fuel;     /* what `refuel` may still give */

@@ -26,6 +26,12 @@ void limits_create(Vm *vm)
 {
     stop_state(vm)->exception = as_exception(exception_new(vm, EXC_BaseException, NO_ARGS));
     limits_of(vm)->fork_count = os_fork_count;
+    limits_of(vm)->system_stop.flag = &limits_of(vm)->stop;
+}
+
+OsStop *limits_system_stop(Vm *vm)
+{
+    return vm->config->owns_signals ? NULL : &limits_of(vm)->system_stop;
 }
 
 /* ---- Brakes ----
@@ -246,6 +252,7 @@ void limits_after_fork(Vm *vm)
     limits_of(vm)->fork_count = os_fork_count;
     limits_of(vm)->brakes = NULL; /* Some may be on the stacks of threads that are gone. */
     give_back_brakes(limits_of(vm));
+    limits_of(vm)->system_stop.accepting = 0;
     if (timer->is_running && !timer_start(vm, timer))
         request_stop(vm, STOP_TIME);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "heap/error.h"
+#include "os/stoppable.h"
 
 /* Zero means no limit. */
 typedef struct Limits {
@@ -39,6 +40,9 @@ int64_t limits_fuel_in_all(Vm *vm);
 
 /* Stops the VM, as its fuel can't pay for work that was measured in some other way than at safe points. */
 NORETURN void limits_exhaust_fuel(Vm *vm);
+
+/* For the calls of os/stoppable.h. NULL in the command, which breaks off a system call with a signal. */
+OsStop *limits_system_stop(Vm *vm);
 
 /* A way to make a library give up a long call in which it has no safe point. While the brake is attached, a stop
  * applies it, perhaps more than once, on any thread or in a signal handler. */

@@ -4,29 +4,8 @@ import posix
 
 from support import run_python, temporary_directory
 
-PRELUDE = """
-import errno, os, sys
-
-def denied(grant, function, *arguments, **keywords):
-    try:
-        function(*arguments, **keywords)
-    except PermissionError as error:
-        assert error.errno == errno.EACCES and f"the grant --allow-{grant}" in str(error), error
-    else:
-        raise AssertionError(f"{function} was allowed {arguments}")
-
-def fails(number, function, *arguments):
-    try:
-        function(*arguments)
-    except OSError as error:
-        assert error.errno == number, error
-    else:
-        raise AssertionError(f"{function} was allowed {arguments}")
-
-def read(path):
-    with open(path) as file:
-        return file.read()
-"""
+with open(__file__.rpartition("/")[0] + "/sandbox/prelude.py") as file:
+    PRELUDE = file.read()
 
 
 def write(path, text):

@@ -47,23 +47,42 @@ static Value socket_setdefaulttimeout(Vm *vm, Value module, const Arg *arg)
     return NONE;
 }
 
+static int make_pair(const Host *host, int family, int type, int protocol, int ends[2])
+{
+    if (socketpair(family, type | SOCK_CLOEXEC, protocol, ends) != 0)
+        return -1;
+
+    bool has_first = sandbox_admit(host, ends[0]) >= 0, has_second = sandbox_admit(host, ends[1]) >= 0;
+    if (has_first != has_second)
+        host->close(host, ends[has_second]);
+    return has_first && has_second ? 0 : -1;
+}
+
 static Value socket_socketpair(Vm *vm, Value module, const Arg *arg)
 {
     int family = (int)arg[0].index, type = (int)arg[1].index, protocol = (int)arg[2].index, ends[2];
 
-    check_result(vm, NEW_DESCRIPTOR(vm, socketpair(family, type | SOCK_CLOEXEC, protocol, ends)));
+    socket_check_kind(vm, family, type, protocol);
+    check_result(vm, NEW_DESCRIPTOR(vm, make_pair(vm->host, family, type, protocol, ends)));
     return TUPLE(vm, socket_from_descriptor(vm, ends[0], family, type, protocol),
                  socket_from_descriptor(vm, ends[1], family, type, protocol));
 }
 
+static ssize_t call_dup(const Operands *call)
+{
+    return sandbox_admit(call->host, fcntl(call->fd, F_DUPFD_CLOEXEC, 0));
+}
+
 static Value socket_dup(Vm *vm, Value module, const Arg *arg)
 {
-    return small_int(check_result(vm, NEW_DESCRIPTOR(vm, fcntl((int)arg[0].index, F_DUPFD_CLOEXEC, 0))));
+    int fd = NEW_DESCRIPTOR(vm, BLOCKING(vm, call_dup, .holds_fd = true, .fd = (int)arg[0].index));
+
+    return small_int(check_result(vm, fd));
 }
 
 static Value socket_close(Vm *vm, Value module, const Arg *arg)
 {
-    if (close((int)arg[0].index) < 0 && errno != ECONNRESET)
+    if (vm->host->close(vm->host, (int)arg[0].index) < 0 && errno != ECONNRESET)
         raise_errno(vm);
     return NONE;
 }

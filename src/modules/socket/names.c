@@ -4,6 +4,7 @@
 #include "modules/error_class.h"
 #include "object/buffer.h"
 #include "object/codec.h"
+#include "runtime/limits.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -46,12 +47,14 @@ typedef struct Lookup {
     const char *host, *service;
     struct addrinfo hints, *results;
     int error;
+    OsStop *stop;
 } Lookup;
 
 static void run_lookup(void *data)
 {
     Lookup *lookup = data;
-    lookup->error = getaddrinfo(lookup->host, lookup->service, &lookup->hints, &lookup->results);
+    lookup->error =
+        os_stoppable_getaddrinfo(lookup->stop, lookup->host, lookup->service, &lookup->hints, &lookup->results);
 }
 
 static void free_results(Vm *vm, Cleanup *cleanup)
@@ -62,6 +65,7 @@ static void free_results(Vm *vm, Cleanup *cleanup)
 /* The caller runs the lookup's cleanup when it has read the results. */
 static void look_up(Vm *vm, Lookup *lookup)
 {
+    lookup->stop = limits_system_stop(vm);
     vm_blocking(vm, run_lookup, lookup);
     check_lookup(vm, lookup->error);
     cleanup_push(vm, &lookup->cleanup, free_results);
@@ -265,13 +269,20 @@ typedef struct ReverseLookup {
     Address address;
     int flags, error;
     char host[NI_MAXHOST], service[NI_MAXSERV];
+    OsStop *stop;
 } ReverseLookup;
 
 static void run_reverse_lookup(void *data)
 {
     ReverseLookup *lookup = data;
-    lookup->error = getnameinfo(&lookup->address.any, lookup->address.size, lookup->host, sizeof lookup->host,
-                                lookup->service, sizeof lookup->service, lookup->flags);
+    lookup->error = os_stoppable_getnameinfo(lookup->stop, &lookup->address.any, lookup->address.size, lookup->host,
+                                             lookup->service, lookup->flags);
+}
+
+static void look_up_in_reverse(Vm *vm, ReverseLookup *lookup)
+{
+    lookup->stop = limits_system_stop(vm);
+    vm_blocking(vm, run_reverse_lookup, lookup);
 }
 
 static Value socket_getnameinfo(Vm *vm, Value module, const Arg *arg)
@@ -284,7 +295,7 @@ static Value socket_getnameinfo(Vm *vm, Value module, const Arg *arg)
 
     if (lookup.address.any.sa_family == AF_INET && arg[0].tuple->len != 2)
         raise_error(vm, EXC_OSError, "IPv4 sockaddr must be 2 tuple");
-    vm_blocking(vm, run_reverse_lookup, &lookup);
+    look_up_in_reverse(vm, &lookup);
     check_lookup(vm, lookup.error);
     return TUPLE(vm, os_text(vm, lookup.host), os_text(vm, lookup.service));
 }
@@ -326,7 +337,7 @@ static Value socket_gethostbyaddr(Vm *vm, Value module, const Arg *arg)
 
     ReverseLookup lookup = {resolve(vm, host_name(vm, arg[0].value), AF_UNSPEC, 0), NI_NAMEREQD};
 
-    vm_blocking(vm, run_reverse_lookup, &lookup);
+    look_up_in_reverse(vm, &lookup);
     if (lookup.error) {
         int number = lookup.error == EAI_AGAIN ? TRY_AGAIN : HOST_NOT_FOUND;
         raise_numbered(vm, error_class(vm, &host_error), number, hstrerror(number));

@@ -2,6 +2,7 @@
 #include "modules/socket/socket.h"
 
 #include "object/buffer.h"
+#include "object/gate.h"
 #include "runtime/threads.h"
 
 #include <errno.h>
@@ -28,9 +29,20 @@ static void set_timeout(Vm *vm, Socket *sock, int64_t timeout)
     descriptor_set_blocking(vm, sock->fd, timeout == NO_TIMEOUT);
 }
 
+static int let_go(Vm *vm, Socket *sock)
+{
+    int fd = sock->fd;
+
+    sock->fd = -1;
+    return fd == -1 ? fd : (int)sandbox_let_go(vm->host, fd, fd);
+}
+
 static void adopt(Vm *vm, Socket *sock, int fd, int family, int type, int protocol)
 {
     threads_note_socket_use(vm);
+    if (!sandbox_hold(vm->host, fd))
+        raise_errno(vm);
+    let_go(vm, sock);
     sock->fd = fd;
     sock->family = family;
     sock->type = type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -56,6 +68,12 @@ static int int_option(Vm *vm, int fd, int level, int name)
     return value;
 }
 
+void socket_check_kind(Vm *vm, int family, int type, int protocol)
+{
+    if (!sandbox_permits_socket(family, type, protocol))
+        require_grant(vm, GRANT_ALL, "this kind of socket");
+}
+
 static Value socket_init(Vm *vm, Value self, const Arg *arg)
 {
     int family = (int)arg[0].index, type = (int)arg[1].index, protocol = (int)arg[2].index, fd;
@@ -65,11 +83,15 @@ static Value socket_init(Vm *vm, Value self, const Arg *arg)
         family = family == -1 ? AF_INET : family;
         type = type == -1 ? SOCK_STREAM : type;
         protocol = protocol == -1 ? 0 : protocol;
-        fd = (int)check_result(vm, NEW_DESCRIPTOR(vm, socket(family, type | SOCK_CLOEXEC, protocol)));
+        socket_check_kind(vm, family, type, protocol);
+        fd = NEW_DESCRIPTOR(vm, sandbox_admit(vm->host, socket(family, type | SOCK_CLOEXEC, protocol)));
+        check_result(vm, fd);
     } else {
         fd = to_c_int(vm, arg[3].value);
         if (fd < 0)
             raise_error(vm, EXC_ValueError, "negative file descriptor");
+        if (!sandbox_shows(vm->host, fd))
+            raise_errno(vm);
         int actual_family = int_option(vm, fd, SOL_SOCKET, SO_DOMAIN);
         family = family == -1 ? actual_family : family;
         type = type == -1 ? int_option(vm, fd, SOL_SOCKET, SO_TYPE) : type;
@@ -97,6 +119,7 @@ static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands
     threads_note_socket_use(vm);
     for (;;) {
         operands.fd = sock->fd;
+        operands.holds_fd = true;
         ssize_t result = blocking_call(vm, work, &operands);
         if (result >= 0 || errno != EAGAIN || sock->timeout <= 0)
             return result;
@@ -112,7 +135,7 @@ static Value socket_bind(Vm *vm, Value self, const Arg *arg)
     Address address = address_parse(vm, as_socket(self)->family, arg[0].value, "bind");
 
     audit(vm, "socket.bind", ARGS(self, arg[0].value));
-    check_result(vm, bind(as_socket(self)->fd, &address.any, address.size));
+    check_result(vm, sandbox_bind(vm->host, as_socket(self)->fd, &address.any, address.size));
     return NONE;
 }
 
@@ -125,7 +148,10 @@ static Value socket_listen(Vm *vm, Value self, const Arg *arg)
 static ssize_t call_accept(const Operands *call)
 {
     Address *address = call->data;
-    return accept4(call->fd, &address->any, &address->size, SOCK_CLOEXEC);
+
+    if (!sandbox_can_admit(call->host))
+        return -1;
+    return sandbox_admit(call->host, os_stoppable_accept(call->stop, call->fd, &address->any, &address->size));
 }
 
 static Value socket_accept(Vm *vm, Value self, const Arg *arg)
@@ -142,7 +168,7 @@ static Value socket_accept(Vm *vm, Value self, const Arg *arg)
 static ssize_t call_connect(const Operands *call)
 {
     const Address *address = call->data;
-    return connect(call->fd, &address->any, address->size);
+    return sandbox_connect(call->host, call->stop, call->fd, &address->any, address->size);
 }
 
 enum { TIMED_OUT = -1 };
@@ -154,7 +180,8 @@ static int connect_to(Vm *vm, Socket *sock, Value target, const char *caller)
 
     audit(vm, "socket.connect", ARGS(to_value(sock), target));
 
-    int error = blocking_call_once(vm, call_connect, &(Operands){.fd = sock->fd, .data = &address}) < 0 ? errno : 0;
+    Operands operands = {.holds_fd = true, .fd = sock->fd, .data = &address};
+    int error = blocking_call_once(vm, call_connect, &operands) < 0 ? errno : 0;
 
     if (error == EINTR)
         vm_poll(vm);
@@ -179,7 +206,7 @@ static Value socket_connect(Vm *vm, Value self, const Arg *arg)
 static Value socket_connect_ex(Vm *vm, Value self, const Arg *arg)
 {
     int error = connect_to(vm, as_socket(self), arg[0].value, "connect_ex");
-    return small_int(error == TIMED_OUT ? EAGAIN : error);
+    return small_int(error == TIMED_OUT ? EAGAIN : error > HOST_DENIED ? EACCES : error);
 }
 
 static Value socket_getsockname(Vm *vm, Value self, const Arg *arg)
@@ -206,17 +233,15 @@ static Value socket_shutdown(Vm *vm, Value self, const Arg *arg)
 
 static Value socket_detach(Vm *vm, Value self, const Arg *arg)
 {
-    int fd = as_socket(self)->fd;
-
-    as_socket(self)->fd = -1;
-    return small_int(fd);
+    return small_int(let_go(vm, as_socket(self)));
 }
 
 static Value socket_close(Vm *vm, Value self, const Arg *arg)
 {
-    int fd = (int)as_small_int(socket_detach(vm, self, NULL));
+    int fd = as_socket(self)->fd;
 
-    if (fd != -1 && close(fd) < 0 && errno != ECONNRESET)
+    as_socket(self)->fd = -1;
+    if (fd != -1 && descriptor_close_held(vm, fd) < 0 && errno != ECONNRESET)
         raise_errno(vm);
     return NONE;
 }
@@ -239,7 +264,7 @@ static void socket_finalize(Vm *vm, Value self)
 
 static ssize_t call_sendmsg(const Operands *call)
 {
-    return sendmsg(call->fd, call->data, call->flags);
+    return sandbox_sendmsg(call->host, call->stop, call->fd, call->data, call->flags);
 }
 
 static size_t send_message(Vm *vm, Socket *sock, struct msghdr *message, ptrdiff_t flags, int64_t deadline)
@@ -327,7 +352,7 @@ typedef struct Receipt {
 
 static ssize_t call_recvmsg(const Operands *call)
 {
-    return recvmsg(call->fd, call->data, call->flags);
+    return sandbox_recvmsg(call->host, call->stop, call->fd, call->data, call->flags);
 }
 
 static void receive(Vm *vm, Socket *sock, Receipt *receipt, ptrdiff_t flags)
@@ -439,12 +464,19 @@ static Value socket_recvmsg_into(Vm *vm, Value self, const Arg *arg)
 
 /* ---- Settings ---- */
 
+static void check_option(Vm *vm, const Arg *arg)
+{
+    if (!sandbox_permits_option((int)arg[0].index, (int)arg[1].index))
+        require_grant(vm, GRANT_ALL, "this socket option");
+}
+
 static Value socket_getsockopt(Vm *vm, Value self, const Arg *arg)
 {
     int fd = as_socket(self)->fd, level = (int)arg[0].index, name = (int)arg[1].index;
-    char value[1024];
+    char value[1024] = {0};
     socklen_t size = (socklen_t)arg[2].index;
 
+    check_option(vm, arg);
     if (!size)
         return small_int(int_option(vm, fd, level, name));
     if (size > sizeof value)
@@ -462,6 +494,7 @@ static Value socket_setsockopt(Vm *vm, Value self, const Arg *arg)
                 : value == NONE && arg[3].value ? (Span){NULL, (size_t)to_c_int(vm, arg[3].value)}
                                                 : buffer_span(vm, value);
 
+    check_option(vm, arg);
     check_result(
         vm, setsockopt(as_socket(self)->fd, (int)arg[0].index, (int)arg[1].index, span.data, (socklen_t)span.size));
     return NONE;

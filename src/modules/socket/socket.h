@@ -4,6 +4,7 @@
 #include "modules/system.h"
 #include "object/bytes.h"
 #include "object/object.h"
+#include "runtime/sandbox.h"
 #include "runtime/sys.h"
 
 #include <linux/netlink.h>
@@ -38,7 +39,7 @@ void socket_add_names(Vm *vm, Module *module);
 
 typedef struct Socket {
     Object object;
-    int fd; /* -1 once closed */
+    int fd; /* held (runtime/sandbox.h); -1 once closed */
     int family, type, protocol;
     int64_t timeout;
 } Socket;
@@ -54,6 +55,9 @@ enum { NO_TIMEOUT = -1 };
 int64_t timeout_parse(Vm *vm, Value seconds);
 Value timeout_value(Vm *vm, int64_t timeout);
 int64_t socket_default_timeout(Vm *vm);
+
+/* PermissionError if a sandbox may not have such a socket. */
+void socket_check_kind(Vm *vm, int family, int type, int protocol);
 
 /* Takes over fd. */
 Value socket_from_descriptor(Vm *vm, int fd, int family, int type, int protocol);

@@ -2,6 +2,7 @@
 #include "modules/ssl/ssl.h"
 #include "object/buffer.h"
 #include "object/codec.h"
+#include "object/gate.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -165,6 +166,8 @@ Value context_load_verify_locations(Vm *vm, Value self, const Arg *arg)
     X509_STORE *store = openssl.SSL_CTX_get_cert_store(native_of(self));
     Value data = arg[2].value;
 
+    if (file || folder)
+        require_grant(vm, GRANT_ALL, "letting OpenSSL read cafile or capath");
     if (is_str(data) && str_is_ascii(as_str(data)))
         trust_all_in(vm, store, (Span){(char *)as_str(data)->data, as_str(data)->size}, true);
     else if (has_buffer(vm, data))

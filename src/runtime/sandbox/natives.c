@@ -46,13 +46,12 @@ static const Rule rules[] = {
     {"socket", FREE,
      "getdefaulttimeout setdefaulttimeout htons ntohs htonl ntohl CMSG_LEN CMSG_SPACE inet_aton inet_ntoa inet_pton "
      "inet_ntop"},
-    {"socket", GRANT_ALL, "close dup"},
     {"socket", GRANT_NET},
     {"select", GRANT_ALL, "epoll.fromfd"},
     {"select", GRANT_NET},
     {"ssl", FREE, "txt2obj nid2obj"},
     {"ssl", GRANT_ALL,
-     "_SSLContext.load_cert_chain _SSLContext.load_verify_locations _SSLContext.load_dh_params _test_decode_cert "
+     "_SSLContext.load_cert_chain _SSLContext.load_dh_params _test_decode_cert "
      "RAND_add"},
     {"ssl", GRANT_NET},
 };

@@ -19,11 +19,6 @@ typedef struct Listing {
     HostDirectory *directory;
 } Listing;
 
-static const Host *outer_of(const Host *host)
-{
-    return sandbox_of(host)->outer;
-}
-
 static bool find(const Host *host, Place *place, const char *path, bool follow)
 {
     if (library_relative_path(path))
@@ -42,6 +37,11 @@ static bool open_if_granted(Place *place, Need need)
 static bool reach(const Host *host, Place *place, const char *path, Need need, bool follow)
 {
     return find(host, place, path, follow) && open_if_granted(place, need);
+}
+
+bool sandbox_reach_writable(const Host *host, Place *place, const char *path, bool is_new)
+{
+    return reach(host, place, path, is_new ? TO_REMOVE : TO_WRITE, !is_new);
 }
 
 /* ---- Opening ---- */
@@ -69,7 +69,9 @@ static int sandbox_open(const Host *host, const char *path, int flags, mode_t mo
         fd = outer_of(host)->open(outer_of(host), path, flags, mode);
     else if (reach(host, &place, path, writes ? TO_WRITE : TO_READ, follow))
         fd = place_close(&place, open_place(&place, flags, mode));
-    return descriptor_admit(sandbox_of(host), fd, RIGHT_READ | RIGHT_MOVE | (writes ? RIGHT_WRITE : 0), is_packed);
+
+    unsigned rights = RIGHT_READ | RIGHT_MOVE | (writes ? RIGHT_WRITE : 0) | (is_packed ? 0 : RIGHT_OWN);
+    return descriptor_admit(sandbox_of(host), fd, rights, is_packed ? ORIGIN_PACKED : ORIGIN_FILE);
 }
 
 static HostDirectory *open_granted_directory(const Host *host, const char *path)
@@ -224,7 +226,10 @@ static int sandbox_rename(const Host *host, const char *old_path, const char *ne
         return -1;
     if (!reach(host, &to, new_path, TO_REMOVE, false))
         return place_close(&from, -1);
-    return place_close(&from, place_close(&to, renameat(from.directory, from.name, to.directory, to.name)));
+    os_mutex_lock(&sandbox_of(host)->renaming);
+    int result = renameat(from.directory, from.name, to.directory, to.name);
+    os_mutex_unlock(&sandbox_of(host)->renaming);
+    return place_close(&from, place_close(&to, result));
 }
 
 static int sandbox_chmod(const Host *host, const char *path, mode_t mode, int flags)
