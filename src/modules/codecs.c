@@ -60,7 +60,7 @@ static ByteOrder byte_order(ptrdiff_t sign)
 /* The escape codecs take a str too, as its UTF-8. */
 static Span text_or_bytes(Vm *vm, Value value)
 {
-    return buffer_span(vm, is_str(value) ? to_value(encode_utf8(vm, as_str(value), NULL)) : value);
+    return buffer_steady_span(vm, is_str(value) ? to_value(encode_utf8(vm, as_str(value), NULL)) : value);
 }
 
 static Value run_decoder(Vm *vm, DecodeFunction *decode, const char *name, Span input, const char *errors,
@@ -75,11 +75,12 @@ static Value run_decoder(Vm *vm, DecodeFunction *decode, const char *name, Span 
 
 static Value run_wide_decoder(Vm *vm, const Arg *arg, size_t unit_size, ByteOrder order, bool is_final, bool tell_order)
 {
+    Span input = buffer_steady_span(vm, arg[0].value);
     Decoder decoder;
 
-    decoder_start(&decoder, NULL, *arg[0].span, arg[1].text, is_final);
+    decoder_start(&decoder, NULL, input, arg[1].text, is_final);
     Str *text = decode_wide(vm, &decoder, unit_size, &order);
-    size_t used = is_final ? arg[0].span->size : decoder.position;
+    size_t used = is_final ? input.size : decoder.position;
     return tell_order ? TUPLE(vm, to_value(text), small_int((int64_t)used), small_int(order)) : outcome(vm, text, used);
 }
 
@@ -110,10 +111,10 @@ ENCODER(utf_32, encode_wide(vm, arg[0].str, arg[1].text, 4, byte_order(arg[2].in
 ENCODER(utf_32_le, encode_wide(vm, arg[0].str, arg[1].text, 4, ORDER_LITTLE))
 ENCODER(utf_32_be, encode_wide(vm, arg[0].str, arg[1].text, 4, ORDER_BIG))
 
-DECODER(utf_8, run_decoder(vm, decode_utf8, "utf-8", *arg[0].span, arg[1].text, arg[2].flag))
-DECODER(utf_7, run_decoder(vm, decode_utf7, "utf7", *arg[0].span, arg[1].text, arg[2].flag))
-DECODER(ascii, run_decoder(vm, decode_ascii, "ascii", *arg[0].span, arg[1].text, true))
-DECODER(latin_1, run_decoder(vm, decode_latin1, "latin-1", *arg[0].span, arg[1].text, true))
+DECODER(utf_8, run_decoder(vm, decode_utf8, "utf-8", buffer_steady_span(vm, arg[0].value), arg[1].text, arg[2].flag))
+DECODER(utf_7, run_decoder(vm, decode_utf7, "utf7", buffer_steady_span(vm, arg[0].value), arg[1].text, arg[2].flag))
+DECODER(ascii, run_decoder(vm, decode_ascii, "ascii", buffer_steady_span(vm, arg[0].value), arg[1].text, true))
+DECODER(latin_1, run_decoder(vm, decode_latin1, "latin-1", buffer_steady_span(vm, arg[0].value), arg[1].text, true))
 DECODER(unicode_escape, run_decoder(vm, decode_unicode_escape, "unicodeescape", text_or_bytes(vm, arg[0].value),
                                     arg[1].text, arg[2].flag))
 DECODER(raw_unicode_escape, run_decoder(vm, decode_raw_unicode_escape, "rawunicodeescape",
@@ -129,10 +130,11 @@ DECODER(utf_32_ex, run_wide_decoder(vm, arg, 4, byte_order(arg[2].index), arg[3]
 
 static Value charmap_decoder(Vm *vm, Value module, const Arg *arg)
 {
+    Span input = buffer_steady_span(vm, arg[0].value);
     Decoder decoder;
 
-    decoder_start(&decoder, "charmap", *arg[0].span, arg[1].text, true);
-    return outcome(vm, decode_charmap(vm, &decoder, arg[2].value), arg[0].span->size);
+    decoder_start(&decoder, "charmap", input, arg[1].text, true);
+    return outcome(vm, decode_charmap(vm, &decoder, arg[2].value), input.size);
 }
 
 static Value charmap_build(Vm *vm, Value module, const Arg *arg)
@@ -160,10 +162,9 @@ static Value readbuffer_encoder(Vm *vm, Value module, const Arg *arg)
 // clang-format off
 #define ENCODE_ROW(name, more) \
     {#name "_encode(str: str, errors: text | None = None" more ", /)", name##_encoder, "Encode text as " #name "."}
-#define DECODE_ROW(name, data, more) \
-    {#name "_decode(" data ", errors: text | None = None" more ", /)", name##_decoder, "Decode bytes as " #name "."}
+#define DECODE_ROW(name, more) \
+    {#name "_decode(data, errors: text | None = None" more ", /)", name##_decoder, "Decode bytes as " #name "."}
 // clang-format on
-#define BUFFER "data: buffer"
 #define FINAL ", final: bool = False"
 #define ORDER ", byteorder: int = 0"
 
@@ -192,22 +193,22 @@ static const Method codecs_functions[] = {
     ENCODE_ROW(utf_32, ORDER),
     ENCODE_ROW(utf_32_le, ""),
     ENCODE_ROW(utf_32_be, ""),
-    DECODE_ROW(utf_8, BUFFER, FINAL),
-    DECODE_ROW(utf_7, BUFFER, FINAL),
-    DECODE_ROW(ascii, BUFFER, ""),
-    DECODE_ROW(latin_1, BUFFER, ""),
-    DECODE_ROW(escape, "data", ""),
-    DECODE_ROW(unicode_escape, "data", ", final: bool = True"),
-    DECODE_ROW(raw_unicode_escape, "data", ", final: bool = True"),
-    DECODE_ROW(charmap, BUFFER, ", mapping = None"),
-    DECODE_ROW(utf_16, BUFFER, FINAL),
-    DECODE_ROW(utf_16_le, BUFFER, FINAL),
-    DECODE_ROW(utf_16_be, BUFFER, FINAL),
-    DECODE_ROW(utf_16_ex, BUFFER, ORDER FINAL),
-    DECODE_ROW(utf_32, BUFFER, FINAL),
-    DECODE_ROW(utf_32_le, BUFFER, FINAL),
-    DECODE_ROW(utf_32_be, BUFFER, FINAL),
-    DECODE_ROW(utf_32_ex, BUFFER, ORDER FINAL),
+    DECODE_ROW(utf_8, FINAL),
+    DECODE_ROW(utf_7, FINAL),
+    DECODE_ROW(ascii, ""),
+    DECODE_ROW(latin_1, ""),
+    DECODE_ROW(escape, ""),
+    DECODE_ROW(unicode_escape, ", final: bool = True"),
+    DECODE_ROW(raw_unicode_escape, ", final: bool = True"),
+    DECODE_ROW(charmap, ", mapping = None"),
+    DECODE_ROW(utf_16, FINAL),
+    DECODE_ROW(utf_16_le, FINAL),
+    DECODE_ROW(utf_16_be, FINAL),
+    DECODE_ROW(utf_16_ex, ORDER FINAL),
+    DECODE_ROW(utf_32, FINAL),
+    DECODE_ROW(utf_32_le, FINAL),
+    DECODE_ROW(utf_32_be, FINAL),
+    DECODE_ROW(utf_32_ex, ORDER FINAL),
     {0},
 };
 

@@ -61,7 +61,9 @@ typedef struct ForeignMemory {
 
 static void foreign_memory_export(Vm *vm, Value self, Buffer *buffer, int flags)
 {
-    *buffer = (Buffer){.data = ((ForeignMemory *)self)->span.data, .size = ((ForeignMemory *)self)->span.size};
+    Span span = ((ForeignMemory *)self)->span;
+
+    *buffer = (Buffer){.data = span.data, .size = span.size, .is_foreign = true};
 }
 
 static const TypeSpec foreign_memory_spec = {
@@ -269,8 +271,10 @@ static Value call_foreign(Vm *vm, Value self, const Arg *arg)
     if (!call.function || arguments->len != interface->nargs)
         raise_error(vm, EXC_ValueError,
                     call.function ? "the arguments don't fit the prototype" : "NULL pointer access");
+
+    Loans loans = {0};
     for (size_t i = 0; i < arguments->len; i++) {
-        Span bytes = buffer_span(vm, arguments->items[i]);
+        Span bytes = loans_take(vm, &loans, arguments->items[i]);
         call.arguments[i] = room_for(vm, &bytes, interface->arg_types[i]->size);
     }
 
@@ -278,6 +282,7 @@ static Value call_foreign(Vm *vm, Value self, const Arg *arg)
     caller = (Caller){vm, vm->thread};
     vm_blocking(vm, run_call, &call);
     caller = outer;
+    loans_end(vm, &loans);
     return TUPLE(vm, result, small_int(call.error));
 }
 

@@ -22,7 +22,7 @@ static Value marshal_dump_to_file(Vm *vm, Value self, const Arg *arg)
 
 static Value marshal_loads(Vm *vm, Value self, const Arg *arg)
 {
-    Span data = buffer_span(vm, arg[0].value);
+    Span data = buffer_steady_span(vm, arg[0].value);
 
     audit(vm, "marshal.loads", ARGS(arg[0].value));
     return marshal_load_checked(vm, native_version, data.data, data.size, arg[1].flag);

@@ -1,8 +1,8 @@
 /* mmap: a file, or anonymous memory, as a mutable sequence of bytes with a position.
  *
- * Any call into Python may close or resize the map, so each method converts its arguments before it looks at it. Code
- * that took a Span counts on the memory staying, so a region that was ever lent is not unmapped while the map lives:
- * blank pages take its place. */
+ * Any call into Python may close or resize the map, so each method converts its arguments before it looks at it. A
+ * finalizer can still reach a view whose export has ended, so a region that was ever lent is not unmapped while the map
+ * lives: blank pages take its place. */
 #include "heap/inspect.h"
 #include "modules/system.h"
 #include "object/buffer.h"
@@ -77,6 +77,7 @@ static void region_retire(Vm *vm, Region *region)
              -1, 0);
     else
         region_release(vm, &region->object);
+    heap_note_outside_memory(vm, region, &region->noted_size, 0);
 }
 
 static void use_region(Vm *vm, Map *map, Region *region)
@@ -95,6 +96,14 @@ static Map *open_map(Vm *vm, Value self)
 {
     if (!((Map *)self)->data)
         raise_error(vm, EXC_ValueError, "mmap closed or invalid");
+    return (Map *)self;
+}
+
+/* Touching a mapping that allows neither reading nor writing would kill the process. */
+static Map *readable_map(Vm *vm, Value self)
+{
+    if (!(open_map(vm, self)->protection & (PROT_READ | PROT_WRITE)))
+        raise_error(vm, EXC_TypeError, "mmap can't read a memory map that was made without PROT_READ.");
     return (Map *)self;
 }
 
@@ -289,14 +298,14 @@ static Value take(Vm *vm, Map *map, size_t size)
 
 static Value map_read(Vm *vm, Value self, const Arg *arg)
 {
-    Map *map = open_map(vm, self);
+    Map *map = readable_map(vm, self);
 
     return take(vm, map, MIN((size_t)arg[0].index, bytes_left(map)));
 }
 
 static Value map_readline(Vm *vm, Value self, const Arg *arg)
 {
-    Map *map = open_map(vm, self);
+    Map *map = readable_map(vm, self);
     const char *start = map->data + map->position, *end = memchr(start, '\n', bytes_left(map));
 
     return take(vm, map, end ? (size_t)(end + 1 - start) : bytes_left(map));
@@ -304,7 +313,7 @@ static Value map_readline(Vm *vm, Value self, const Arg *arg)
 
 static Value map_read_byte(Vm *vm, Value self, const Arg *arg)
 {
-    Map *map = open_map(vm, self);
+    Map *map = readable_map(vm, self);
 
     if (!bytes_left(map))
         raise_error(vm, EXC_ValueError, "read byte out of range");
@@ -366,7 +375,7 @@ static Value map_seekable(Vm *vm, Value self, const Arg *arg)
 static Value search_with(Vm *vm, Value self, const Arg *arg, __typeof__(search_forward) search)
 {
     ptrdiff_t from = arg[1].value ? to_ptrdiff(vm, arg[1].value) : (ptrdiff_t)((Map *)self)->position;
-    Map *map = open_map(vm, self);
+    Map *map = readable_map(vm, self);
     size_t start = index_clamp(from, map->size), end = index_clamp(arg[2].index, map->size);
     const char *found =
         start > end ? NULL : search(map->data + start, end - start, arg[0].span->data, arg[0].span->size);
@@ -401,7 +410,7 @@ static size_t map_len(Vm *vm, Value self)
 
 static char *byte_at(Vm *vm, Value self, ptrdiff_t index)
 {
-    if (!index_resolve(&index, map_len(vm, self)))
+    if (!index_resolve(&index, readable_map(vm, self)->size))
         raise_error(vm, EXC_IndexError, "mmap index out of range");
     return ((Map *)self)->data + index;
 }
@@ -414,7 +423,7 @@ static Value map_get_item(Vm *vm, Value self, Value key)
         raise_error(vm, EXC_TypeError, "mmap indices must be integers");
 
     SliceBounds bounds = slice_unpack(vm, as_slice(key));
-    size_t count = slice_fit(&bounds, map_len(vm, self));
+    size_t count = slice_fit(&bounds, readable_map(vm, self)->size);
     const char *first = ((Map *)self)->data + bounds.start;
     Bytes *bytes = bytes_new(vm, bounds.step == 1 ? first : NULL, count);
     for (size_t i = 0; bounds.step != 1 && i < count; i++)
@@ -436,7 +445,8 @@ static void set_byte(Vm *vm, Value self, ptrdiff_t index, Value value)
 
 static void set_slice(Vm *vm, Value self, SliceBounds bounds, Value value)
 {
-    Span source = buffer_span(vm, value);
+    Loans loans = {0};
+    Span source = loans_take(vm, &loans, value);
 
     if (slice_fit(&bounds, map_len(vm, self)) != source.size)
         raise_error(vm, EXC_IndexError, "mmap slice assignment is wrong size");
@@ -446,6 +456,7 @@ static void set_slice(Vm *vm, Value self, SliceBounds bounds, Value value)
         memmove(first, source.data, source.size);
     for (size_t i = 0; bounds.step != 1 && i < source.size; i++)
         first[(ptrdiff_t)i * bounds.step] = source.data[i];
+    loans_end(vm, &loans);
 }
 
 static void map_set_item(Vm *vm, Value self, Value key, Value value)
@@ -473,9 +484,10 @@ static Value map_iter(Vm *vm, Value self)
 
 static void map_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
 {
-    Map *map = open_map(vm, self);
+    Map *map = readable_map(vm, self);
 
-    *buffer = (Buffer){.data = map->data, .size = map->size, .read_only = map->access == ACCESS_READ};
+    *buffer =
+        (Buffer){.data = map->data, .size = map->size, .read_only = map->access == ACCESS_READ, .is_foreign = true};
     map->region->was_lent = true;
     map->exports++;
 }

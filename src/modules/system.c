@@ -145,13 +145,13 @@ Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size)
     return to_value(size >= bytes->size / 2 ? bytes_truncate(vm, bytes, size) : bytes_new(vm, bytes->data, size));
 }
 
-struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count)
+struct iovec *buffer_pieces(Vm *vm, Loans *loans, Value buffers, bool writable, size_t *count)
 {
     Tuple *items = tuple_from_iterable(vm, buffers);
     struct iovec *pieces = heap_scratch(vm, (items->len + 1) * sizeof *pieces);
 
     for (size_t i = 0; i < items->len; i++) {
-        Span span = (writable ? buffer_writable_span : buffer_span)(vm, items->items[i]);
+        Span span = (writable ? loans_take_writable : loans_take)(vm, loans, items->items[i]);
         pieces[i] = (struct iovec){span.data, span.size};
     }
     *count = items->len;

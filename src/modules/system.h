@@ -1,6 +1,7 @@
 /* What the modules that call the operating system share: blocking calls, descriptors, paths and times. */
 #pragma once
 
+#include "object/buffer.h"
 #include "object/module.h"
 #include "os/os.h"
 #include "os/stoppable.h"
@@ -67,7 +68,7 @@ ssize_t system_write(Vm *vm, int fd, const void *data, size_t size);
 Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);
 
 /* The buffers in an iterable, for readv and its like. */
-struct iovec *buffer_pieces(Vm *vm, Value buffers, bool writable, size_t *count);
+struct iovec *buffer_pieces(Vm *vm, Loans *loans, Value buffers, bool writable, size_t *count);
 
 /* Closes a descriptor that an object has held since sandbox_hold. Gives -1 and sets errno if it fails. */
 int descriptor_close_held(Vm *vm, int fd);

@@ -16,6 +16,7 @@ typedef struct {
     Type *owner;          /* or NULL */
     const Args *args;
     Span *next_span;
+    Loans loans; /* of the buffer parameters, until the function returns */
 } Binding;
 
 /* ---- Complaints ---- */
@@ -149,17 +150,18 @@ static NORETURN void raise_wrong_type(Vm *vm, const Binding *binding, size_t ind
 typedef struct {
     Value exporter;
     Span *span;
+    Loans *loans;
 } SpanRequest;
 
 static void request_writable_span(Vm *vm, void *data)
 {
     SpanRequest *request = data;
-    *request->span = buffer_writable_span(vm, request->exporter);
+    *request->span = loans_take_writable(vm, request->loans, request->exporter);
 }
 
 static const Span *convert_writable(Vm *vm, Binding *binding, size_t index, Value value)
 {
-    SpanRequest request = {value, binding->next_span++};
+    SpanRequest request = {value, binding->next_span++, &binding->loans};
     Value error = protect(vm, request_writable_span, &request);
 
     if (error && !exception_is(vm, error, EXC_TypeError) && !exception_is(vm, error, EXC_BufferError))
@@ -191,7 +193,7 @@ static NOINLINE Arg convert_slowly(Vm *vm, Binding *binding, size_t index, Value
     case CONVERT_FLOAT:
         return (Arg){.real = to_double(vm, value)};
     case CONVERT_BUFFER:
-        *binding->next_span = buffer_span(vm, value);
+        *binding->next_span = loans_take(vm, &binding->loans, value);
         return (Arg){.span = binding->next_span++};
     case CONVERT_WRITABLE:
         return (Arg){.span = convert_writable(vm, binding, index, value)};
@@ -331,7 +333,10 @@ ALWAYS_INLINE Value bind_and_call(Vm *vm, Binding *binding, NativeFunction *func
                       signature->passes_keywords ? args->keywords : NULL};
         arg[signature->positional].rest = &rest;
     }
-    return function(vm, self, arg);
+
+    Value result = function(vm, self, arg);
+    loans_end(vm, &binding->loans);
+    return result;
 }
 
 Value method_call(Vm *vm, const Method *method, Type *owner, Value self, const Args *args)

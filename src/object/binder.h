@@ -17,7 +17,7 @@
  *     float                  .real    by __float__ or __index__
  *     str bytes tuple list dict type code       the pointer, checked; with `str | None` and so on, None gives NULL
  *     text                   .text    a str as a NUL-terminated C string; `text | None` gives NULL for None
- *     buffer                 .span    a contiguous bytes-like object
+ *     buffer                 .span    a contiguous bytes-like object, which can't be resized or closed during the call
  *     writable               .span    a writable one
  *     *name                  .rest    the other positional arguments
  *     **name                 .dict    the other keyword arguments in a new dict, or NULL if there are none
@@ -40,7 +40,7 @@ typedef struct Args {
     (&(const Args){(const Value[]){__VA_ARGS__}, sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value), NULL})
 #define NO_ARGS (&(const Args){NULL, 0, NULL})
 
-/* Bytes that someone else owns. Holding the pointer keeps them allocated even if their owner is resized. */
+/* Bytes that someone else owns. If they are in the heap, the pointer keeps them even if their owner is resized. */
 typedef struct Span {
     char *data;
     size_t size;

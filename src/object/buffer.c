@@ -51,37 +51,146 @@ Buffer buffer_glance(Vm *vm, Value exporter, int flags)
     return copy;
 }
 
+/* ---- Loans ---- */
+
+/* In scratch memory. */
+typedef struct Loan {
+    struct Loan *previous;
+    Value exporter;
+    Buffer buffer;
+    void (*release)(Vm *vm, Value self, Buffer *buffer); /* the exporter's class may change meanwhile */
+} Loan;
+
+static void return_loans(Vm *vm, Cleanup *cleanup)
+{
+    Loans *loans = (Loans *)cleanup;
+
+    for (; loans->last; loans->last = loans->last->previous) {
+        Loan *loan = loans->last;
+        if (loan->release)
+            loan->release(vm, loan->exporter, &loan->buffer);
+        loan->exporter = EMPTY;
+    }
+}
+
+const Buffer *loans_take_buffer(Vm *vm, Loans *loans, Value value, int flags)
+{
+    Loan *loan = heap_scratch(vm, sizeof *loan);
+
+    loan->exporter = value;
+    loan->release = type_of(vm, value)->slots.release_buffer;
+    buffer_acquire(vm, value, &loan->buffer, flags);
+    if (!loans->last)
+        cleanup_push(vm, &loans->cleanup, return_loans);
+    loan->previous = loans->last;
+    loans->last = loan;
+    return &loan->buffer;
+}
+
+static Span bytes_span(Value bytes)
+{
+    return (Span){as_bytes(bytes)->data, as_bytes(bytes)->size};
+}
+
+static Span span_of(const Buffer *buffer)
+{
+    return (Span){buffer->data, buffer->size};
+}
+
+static Span copy_of(Vm *vm, const Buffer *buffer)
+{
+    char *copy = heap_payload(vm, buffer->size + 1);
+
+    buffer_copy_out(buffer, copy, 'C');
+    return (Span){copy, buffer->size};
+}
+
+Span loans_take(Vm *vm, Loans *loans, Value value)
+{
+    return is_exact_bytes(value) ? bytes_span(value) : span_of(loans_take_buffer(vm, loans, value, BUFFER_SIMPLE));
+}
+
+Span loans_take_writable(Vm *vm, Loans *loans, Value value)
+{
+    const Buffer *buffer = has_buffer(vm, value) ? loans_take_buffer(vm, loans, value, BUFFER_FULL_READ_ONLY) : NULL;
+
+    if (!buffer || buffer->read_only || !buffer_is_contiguous(buffer, 'C'))
+        raise_error(vm, EXC_TypeError, "argument must be read-write bytes-like object, not %T", value);
+    return span_of(buffer);
+}
+
+Span loans_take_flat(Vm *vm, Loans *loans, Value value)
+{
+    const Buffer *buffer = loans_take_buffer(vm, loans, value, BUFFER_FULL_READ_ONLY);
+
+    return buffer_is_contiguous(buffer, 'C') ? span_of(buffer) : copy_of(vm, buffer);
+}
+
+/* Another process can write to a mapping, and a thread in a blocking call to whatever it has borrowed. */
+static bool may_change_unseen(Vm *vm, Value exporter, const Buffer *buffer)
+{
+    if (buffer->is_foreign || !vm->threads->next)
+        return buffer->is_foreign;
+    if (has_spec(vm, exporter, &memoryview_spec))
+        exporter = memoryview_exporter(exporter);
+    return type_of(vm, exporter)->slots.release_buffer;
+}
+
+Span loans_take_steady(Vm *vm, Loans *loans, Value value)
+{
+    if (is_exact_bytes(value))
+        return bytes_span(value);
+
+    const Buffer *buffer = loans_take_buffer(vm, loans, value, BUFFER_SIMPLE);
+    return may_change_unseen(vm, value, buffer) ? copy_of(vm, buffer) : span_of(buffer);
+}
+
+/* ---- Reading at once ---- */
+
+static bool outlasts_export(Vm *vm, Value exporter, const Buffer *buffer)
+{
+    const Type *type = type_of(vm, exporter);
+    bool may_have_release_method = type->flags & TYPE_IS_CLASS && type->slots.release_buffer;
+
+    return !buffer->is_foreign && !may_have_release_method;
+}
+
+static NOINLINE Span read_at_once(Vm *vm, Value value, int flags, bool must_be_steady)
+{
+    Loans loans = {0};
+    const Buffer *buffer = loans_take_buffer(vm, &loans, value, flags);
+    bool can_share = outlasts_export(vm, value, buffer) && buffer_is_contiguous(buffer, 'C') &&
+                     !(must_be_steady && may_change_unseen(vm, value, buffer));
+    Span span = can_share ? span_of(buffer) : copy_of(vm, buffer);
+
+    loans_end(vm, &loans);
+    return span;
+}
+
 Span buffer_span(Vm *vm, Value value)
 {
     if (is_exact_bytes(value))
-        return (Span){as_bytes(value)->data, as_bytes(value)->size};
+        return bytes_span(value);
     if (is_exact_bytearray(value))
         return (Span){as_bytearray(value)->data, as_bytearray(value)->size};
-    Buffer buffer = buffer_glance(vm, value, BUFFER_SIMPLE);
-    return (Span){buffer.data, buffer.size};
-}
-
-Span buffer_writable_span(Vm *vm, Value value)
-{
-    Buffer buffer = {.read_only = true};
-
-    if (has_buffer(vm, value))
-        buffer = buffer_glance(vm, value, BUFFER_FULL_READ_ONLY);
-    if (buffer.read_only || !buffer_is_contiguous(&buffer, 'C'))
-        raise_error(vm, EXC_TypeError, "argument must be read-write bytes-like object, not %T", value);
-    return (Span){buffer.data, buffer.size};
+    return read_at_once(vm, value, BUFFER_SIMPLE, false);
 }
 
 Span buffer_flat_span(Vm *vm, Value value)
 {
-    Buffer buffer = buffer_glance(vm, value, BUFFER_FULL_READ_ONLY);
-
-    if (buffer_is_contiguous(&buffer, 'C'))
-        return (Span){buffer.data, buffer.size};
-    char *copy = heap_payload(vm, buffer.size);
-    buffer_copy_out(&buffer, copy, 'C');
-    return (Span){copy, buffer.size};
+    if (is_exact_bytes(value) || is_exact_bytearray(value))
+        return buffer_span(vm, value);
+    return read_at_once(vm, value, BUFFER_FULL_READ_ONLY, false);
 }
+
+Span buffer_steady_span(Vm *vm, Value value)
+{
+    if (is_exact_bytes(value) || (is_exact_bytearray(value) && !as_bytearray(value)->exports))
+        return buffer_span(vm, value);
+    return read_at_once(vm, value, BUFFER_SIMPLE, true);
+}
+
+/* ---- Strides ---- */
 
 /* The dimension that varies `rank`th fastest in this order. */
 static int dimension_by_rank(const Buffer *buffer, int rank, char order)

@@ -67,3 +67,8 @@ def test_an_index_that_closes_the_map_is_noticed():
         memory = mmap.mmap(-1, 4)
         with raises(ValueError, "mmap closed or invalid"):
             use()
+
+
+def test_a_position_can_be_moved_in_a_mapping_that_cannot_be_read():
+    with mmap.mmap(-1, 4096, prot=0) as memory:
+        assert (len(memory), memory.seek(5)) == (4096, 5)

@@ -17,15 +17,13 @@ static void append_bytes(Vm *vm, Array *array, Span bytes)
 
 Value array_from_bytes(Vm *vm, Value self, const Arg *arg)
 {
-    Span bytes = buffer_span(vm, arg[0].value);
-    Buffer buffer;
+    Loans loans = {0};
+    const Buffer *buffer = loans_take_buffer(vm, &loans, arg[0].value, BUFFER_C_CONTIGUOUS);
 
-    buffer_acquire(vm, arg[0].value, &buffer, BUFFER_FULL_READ_ONLY);
-    bool has_wide_items = buffer.item_size > 1;
-    buffer_release(vm, arg[0].value, &buffer);
-    if (has_wide_items)
+    if (buffer->item_size > 1)
         raise_error(vm, EXC_TypeError, "a bytes-like object is required");
-    append_bytes(vm, (Array *)self, bytes);
+    append_bytes(vm, (Array *)self, (Span){buffer->data, buffer->size});
+    loans_end(vm, &loans);
     return NONE;
 }
 

@@ -72,7 +72,7 @@ static Span source_span(Vm *vm, Value source, CompileOptions *options, const cha
     if (!options->is_text && !has_buffer(vm, source))
         raise_error(vm, EXC_TypeError, "%s", complaint);
     if (!options->is_text)
-        return buffer_span(vm, source);
+        return buffer_steady_span(vm, source);
 
     Str *text = as_str(source);
     if (!str_is_ascii(text) && utf8_find_surrogate(text->data, text->size) < text->size)

@@ -148,7 +148,10 @@ static Value parser_parse(Vm *vm, Value self, const Arg *arg)
         expat_charge_to(vm);
         parser->api->SetEncoding(parser->expat, "utf-8");
     }
-    feed(vm, parser, buffer_span(vm, data), arg[1].flag);
+
+    Loans loans = {0};
+    feed(vm, parser, loans_take(vm, &loans, data), arg[1].flag);
+    loans_end(vm, &loans);
     parser_flush_text(vm, parser);
     return small_int(XML_STATUS_OK);
 }

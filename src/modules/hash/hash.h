@@ -14,12 +14,15 @@ static inline void hash_feed(Vm *vm, Value self, Value data, void (*update)(Vm *
         raise_error(vm, EXC_TypeError, "Strings must be encoded before hashing");
     if (!has_buffer(vm, data))
         raise_error(vm, EXC_TypeError, "object supporting the buffer API required");
-    Span rest = buffer_span(vm, data);
+
+    Loans loans = {0};
+    Span rest = loans_take(vm, &loans, data);
     for (; rest.size > piece_limit; rest = (Span){rest.data + piece_limit, rest.size - piece_limit}) {
         update(vm, self, (Span){rest.data, piece_limit});
         vm_poll(vm);
     }
     update(vm, self, rest);
+    loans_end(vm, &loans);
 }
 
 /* Replaces each of the blocks with its ROMix. `cost` is a power of two, and a block is a multiple of 128 bytes. */

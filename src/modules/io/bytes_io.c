@@ -52,19 +52,25 @@ static void set_contents(Vm *vm, BytesIo *stream, Bytes *contents)
     stream->capacity = stream->position = 0;
 }
 
-static size_t write_value(Vm *vm, Value self, Value bytes)
+static void write_span(Vm *vm, BytesIo *stream, Span span)
 {
-    Span span = buffer_span(vm, bytes);
-    BytesIo *stream = open_stream(vm, to_value(unexported(vm, self)));
-
     if (!span.size)
-        return 0;
+        return;
     reserve(vm, stream, stream->position + span.size);
     if (stream->position > stream->size)
         memset(stream->data + stream->size, 0, stream->position - stream->size);
     memcpy(stream->data + stream->position, span.data, span.size);
     stream->position += span.size;
     stream->size = MAX(stream->size, stream->position);
+}
+
+static size_t write_value(Vm *vm, Value self, Value bytes)
+{
+    Loans loans = {0};
+    Span span = loans_take(vm, &loans, bytes);
+
+    write_span(vm, open_stream(vm, to_value(unexported(vm, self))), span);
+    loans_end(vm, &loans);
     return span.size;
 }
 

@@ -99,7 +99,7 @@ static Span input_span(Vm *vm, Value input, Str *method)
     if (!has_buffer(vm, input))
         raise_error(vm, EXC_TypeError, "underlying %U() should have returned a bytes-like object, not '%T'", method,
                     input);
-    return buffer_span(vm, input);
+    return buffer_steady_span(vm, input);
 }
 
 /* Replaces `decoded` with the next chunk, which may be empty. False at the end of the file. */
@@ -163,7 +163,7 @@ static Value read_rest(Vm *vm, Text *text)
 
     if (input == NONE)
         raise_error(vm, EXC_BlockingIOError, "Read returned None.");
-    Span span = buffer_span(vm, input);
+    Span span = buffer_steady_span(vm, input);
     Str *rest = decode(vm, text, span.data, span.size, true);
     Str *all = str_concat(vm, as_str(take(vm, text, unread(vm, text, SIZE_MAX).size)), rest);
 

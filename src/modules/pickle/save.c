@@ -303,7 +303,8 @@ static void save_pickle_buffer(Vm *vm, Dump *dump, Value object)
     if (dump->protocol < 5)
         RAISE_PICKLING(vm, "PickleBuffer can only be pickled with protocol >= 5");
 
-    Buffer buffer = buffer_glance(vm, object, BUFFER_FULL_READ_ONLY);
+    Loans loans = {0};
+    Buffer buffer = *loans_take_buffer(vm, &loans, object, BUFFER_FULL_READ_ONLY);
     if (!buffer_is_contiguous(&buffer, 'A'))
         RAISE_PICKLING(vm, "PickleBuffer can not be pickled when pointing to a non-contiguous buffer");
     if (!callback || value_truth(vm, CALL(vm, callback, object))) {
@@ -313,6 +314,7 @@ static void save_pickle_buffer(Vm *vm, Dump *dump, Value object)
         if (buffer.read_only)
             put(vm, dump, PICKLE_READONLY_BUFFER);
     }
+    loans_end(vm, &loans);
 }
 
 /* ---- Containers ---- */

@@ -14,7 +14,7 @@ void raise_truncated(Vm *vm)
 
 static Span call_for_bytes(Vm *vm, Value method, const Args *args)
 {
-    return buffer_span(vm, call(vm, method, args));
+    return buffer_steady_span(vm, call(vm, method, args));
 }
 
 static void input_take(Input *input, Span bytes, bool was_peeked)
@@ -39,7 +39,7 @@ static bool input_peek(Vm *vm, Load *load)
     Value error, bytes = try_call(vm, load->unpickler->peek, ARGS(small_int(PEEK_SIZE)), &error);
 
     if (bytes)
-        input_take(&load->input, buffer_span(vm, bytes), true);
+        input_take(&load->input, buffer_steady_span(vm, bytes), true);
     else if (exception_is(vm, error, EXC_NotImplementedError))
         gc_init(load->unpickler->peek, EMPTY);
     else
@@ -255,10 +255,14 @@ Value pickle_load(Vm *vm, Value self, const Arg *arg)
 Value pickle_loads(Vm *vm, Value self, const Arg *arg)
 {
     Load load = {.unpickler = NEW(vm, unpickler_spec)};
+    Loans loans = {0};
 
-    input_take(&load.input, buffer_span(vm, arg[0].value), false);
+    input_take(&load.input, loans_take_steady(vm, &loans, arg[0].value), false);
     unpickler_configure(vm, load.unpickler, arg + 1);
-    return load_run(vm, &load);
+
+    Value result = load_run(vm, &load);
+    loans_end(vm, &loans);
+    return result;
 }
 
 static Value unpickler_find_class(Vm *vm, Value self, const Arg *arg)

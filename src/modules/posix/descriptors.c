@@ -129,20 +129,26 @@ static ssize_t call_writev(const Operands *call)
     return writev(call->fd, call->data, (int)call->size);
 }
 
+static Value transfer_pieces(Vm *vm, SystemCall *work, const Arg *arg, bool reads, int64_t offset, int flags)
+{
+    Loans loans = {0};
+    size_t count;
+    struct iovec *pieces = buffer_pieces(vm, &loans, arg[1].value, reads, &count);
+    ssize_t size = check_result(
+        vm, BLOCKING(vm, work, .fd = INT_ARG(0), .data = pieces, .size = count, .number = offset, .flags = flags));
+
+    loans_end(vm, &loans);
+    return small_int(size);
+}
+
 static Value posix_readv(Vm *vm, Value module, const Arg *arg)
 {
-    size_t count;
-    struct iovec *pieces = buffer_pieces(vm, arg[1].value, true, &count);
-
-    return small_int(check_result(vm, BLOCKING(vm, call_readv, .fd = INT_ARG(0), .data = pieces, .size = count)));
+    return transfer_pieces(vm, call_readv, arg, true, 0, 0);
 }
 
 static Value posix_writev(Vm *vm, Value module, const Arg *arg)
 {
-    size_t count;
-    struct iovec *pieces = buffer_pieces(vm, arg[1].value, false, &count);
-
-    return small_int(check_result(vm, BLOCKING(vm, call_writev, .fd = INT_ARG(0), .data = pieces, .size = count)));
+    return transfer_pieces(vm, call_writev, arg, false, 0, 0);
 }
 
 static ssize_t call_preadv(const Operands *call)
@@ -155,23 +161,14 @@ static ssize_t call_pwritev(const Operands *call)
     return pwritev2(call->fd, call->data, (int)call->size, call->number, call->flags);
 }
 
-static Value transfer_at(Vm *vm, SystemCall *work, const Arg *arg)
-{
-    size_t count;
-    struct iovec *pieces = buffer_pieces(vm, arg[1].value, work == call_preadv, &count);
-
-    return small_int(check_result(vm, BLOCKING(vm, work, .fd = INT_ARG(0), .data = pieces, .size = count,
-                                               .number = arg[2].index, .flags = INT_ARG(3))));
-}
-
 static Value posix_preadv(Vm *vm, Value module, const Arg *arg)
 {
-    return transfer_at(vm, call_preadv, arg);
+    return transfer_pieces(vm, call_preadv, arg, true, arg[2].index, INT_ARG(3));
 }
 
 static Value posix_pwritev(Vm *vm, Value module, const Arg *arg)
 {
-    return transfer_at(vm, call_pwritev, arg);
+    return transfer_pieces(vm, call_pwritev, arg, false, arg[2].index, INT_ARG(3));
 }
 
 static ssize_t call_fallocate(const Operands *call)

@@ -31,16 +31,17 @@ static Value control(Vm *vm, SystemCall *work, const char *name, const Arg *arg,
         return small_int(
             check_result(vm, BLOCKING(vm, work, .fd = fd, .flags = INT_ARG(1), .number = to_int64(vm, argument))));
 
-    Span given =
-        is_str(argument) ? (Span){(char *)as_str(argument)->data, as_str(argument)->size} : buffer_span(vm, argument);
+    Loans loans = {0};
+    Span given = is_str(argument) ? (Span){(char *)as_str(argument)->data, as_str(argument)->size}
+                                  : loans_take(vm, &loans, argument);
     if (given.size > STRUCTURE_ROOM && !in_place)
         raise_error(vm, EXC_ValueError, "%s string arg too long", name);
     char *copy = memcpy(heap_payload(vm, MAX(given.size, STRUCTURE_ROOM) + 1), given.data, given.size);
     ssize_t result = check_result(vm, BLOCKING(vm, work, .fd = fd, .flags = INT_ARG(1), .data = copy));
-    if (!in_place)
-        return to_value(bytes_new(vm, copy, given.size));
-    memcpy(given.data, copy, given.size);
-    return small_int(result);
+    if (in_place)
+        memcpy(given.data, copy, given.size);
+    loans_end(vm, &loans);
+    return in_place ? small_int(result) : to_value(bytes_new(vm, copy, given.size));
 }
 
 static Value fcntl_fcntl(Vm *vm, Value module, const Arg *arg)
@@ -50,14 +51,7 @@ static Value fcntl_fcntl(Vm *vm, Value module, const Arg *arg)
 
 static bool is_writable_buffer(Vm *vm, Value value)
 {
-    Buffer buffer;
-
-    if (!has_buffer(vm, value))
-        return false;
-    buffer_acquire(vm, value, &buffer, BUFFER_FULL_READ_ONLY);
-    bool writable = !buffer.read_only;
-    buffer_release(vm, value, &buffer);
-    return writable;
+    return has_buffer(vm, value) && !buffer_glance(vm, value, BUFFER_FULL_READ_ONLY).read_only;
 }
 
 static Value fcntl_ioctl(Vm *vm, Value module, const Arg *arg)

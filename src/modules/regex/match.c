@@ -56,8 +56,12 @@ static Value group_text(Vm *vm, const Match *match, size_t number, Value otherwi
 
     if (offsets[0] == NOT_CAPTURED)
         return otherwise;
-    Text subject = subject_of(vm, match->string);
-    return text_piece(vm, &subject, position_in(&subject, offsets[0]), position_in(&subject, offsets[1]));
+
+    Loans loans = {0};
+    Text subject = subject_of(vm, &loans, match->string);
+    Value text = text_piece(vm, &subject, position_in(&subject, offsets[0]), position_in(&subject, offsets[1]));
+    loans_end(vm, &loans);
+    return text;
 }
 
 static Value index_at(Vm *vm, const Match *match, size_t offset)
@@ -133,13 +137,15 @@ static Value match_expand(Vm *vm, Value self, const Arg *arg)
     Tuple *template = template_parse(vm, match->pattern, arg[0].value);
     size_t count = 2 * group_count(match) + 2;
     const char **positions = heap_payload(vm, count * sizeof *positions);
-    Text subject = subject_of(vm, match->string);
+    Loans loans = {0};
+    Text subject = subject_of(vm, &loans, match->string);
     Builder result;
 
     for (size_t i = 0; i < count; i++)
         positions[i] = position_in(&subject, match->offsets[i]);
     builder_start(&result);
     template_expand(vm, &result, template, match->pattern, &subject, positions);
+    loans_end(vm, &loans);
     return text_from_builder(vm, subject.kind, &result);
 }
 

@@ -23,7 +23,7 @@ static Alphabet alphabet_of(Vm *vm, Value source)
 {
     if (source == NONE)
         return ALPHABET_EITHER;
-    return subject_of(vm, source).kind == KIND_STR ? ALPHABET_STR : ALPHABET_BYTES;
+    return subject_of(vm, NULL, source).kind == KIND_STR ? ALPHABET_STR : ALPHABET_BYTES;
 }
 
 static Value sre_compile(Vm *vm, Value self, const Arg *arg)

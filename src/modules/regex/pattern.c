@@ -4,13 +4,13 @@
 #include "object/buffer.h"
 #include "object/iterators.h"
 
-Text subject_of(Vm *vm, Value string)
+Text subject_of(Vm *vm, Loans *loans, Value string)
 {
     if (LIKELY(is_str(string) || is_bytes(string)))
         return text_of(string);
     if (!has_buffer(vm, string))
         raise_error(vm, EXC_TypeError, "expected string or bytes-like object, got '%T'", string);
-    Span span = buffer_span(vm, string);
+    Span span = loans ? loans_take(vm, loans, string) : buffer_span(vm, string);
     return (Text){span.data ? span.data : "", span.size, span.size, EMPTY, KIND_BYTES, false};
 }
 
@@ -21,9 +21,10 @@ static size_t offset_at(Vm *vm, const Text *subject, ptrdiff_t index)
     return subject->wide ? str_offset_of(vm, as_str(subject->owner), (size_t)index) : (size_t)index;
 }
 
-static Window begin(Vm *vm, Matcher *matcher, const Pattern *pattern, Value string, ptrdiff_t start, ptrdiff_t end)
+static Window begin(Vm *vm, Loans *loans, Matcher *matcher, const Pattern *pattern, Value string, ptrdiff_t start,
+                    ptrdiff_t end)
 {
-    Text subject = subject_of(vm, string);
+    Text subject = subject_of(vm, loans, string);
 
     if (pattern->program.alphabet == ALPHABET_STR && subject.kind != KIND_STR)
         raise_error(vm, EXC_TypeError, "cannot use a string pattern on a bytes-like object");
@@ -36,10 +37,13 @@ static Window begin(Vm *vm, Matcher *matcher, const Pattern *pattern, Value stri
 
 static Value find_once(Vm *vm, Value self, const Arg *arg, MatchMode mode)
 {
+    Loans loans = {0};
     Matcher matcher;
-    Window window = begin(vm, &matcher, (Pattern *)self, arg[0].value, arg[1].index, arg[2].index);
+    Window window = begin(vm, &loans, &matcher, (Pattern *)self, arg[0].value, arg[1].index, arg[2].index);
+    Value match = matcher_run(vm, &matcher, mode) ? match_new(vm, (Pattern *)self, &window, &matcher) : NONE;
 
-    return matcher_run(vm, &matcher, mode) ? match_new(vm, (Pattern *)self, &window, &matcher) : NONE;
+    loans_end(vm, &loans);
+    return match;
 }
 
 static Value pattern_match(Vm *vm, Value self, const Arg *arg)
@@ -90,11 +94,13 @@ static Value found_item(Vm *vm, const Matcher *matcher)
 static Value pattern_findall(Vm *vm, Value self, const Arg *arg)
 {
     List *found = list_new(vm, 0);
+    Loans loans = {0};
     Matcher matcher;
 
-    begin(vm, &matcher, (Pattern *)self, arg[0].value, arg[1].index, arg[2].index);
+    begin(vm, &loans, &matcher, (Pattern *)self, arg[0].value, arg[1].index, arg[2].index);
     while (search_again(vm, &matcher))
         list_append(vm, found, found_item(vm, &matcher));
+    loans_end(vm, &loans);
     return to_value(found);
 }
 
@@ -106,9 +112,10 @@ static bool within_limit(ptrdiff_t count, ptrdiff_t limit)
 static Value pattern_split(Vm *vm, Value self, const Arg *arg)
 {
     List *pieces = list_new(vm, 0);
+    Loans loans = {0};
     Matcher matcher;
 
-    begin(vm, &matcher, (Pattern *)self, arg[0].value, 0, PTRDIFF_MAX);
+    begin(vm, &loans, &matcher, (Pattern *)self, arg[0].value, 0, PTRDIFF_MAX);
     const char *rest = matcher.start;
     for (ptrdiff_t count = 0; within_limit(count, arg[1].index) && search_again(vm, &matcher); count++) {
         list_append(vm, pieces, text_piece(vm, &matcher.subject, rest, matcher.registers[0]));
@@ -117,6 +124,7 @@ static Value pattern_split(Vm *vm, Value self, const Arg *arg)
         rest = matcher.start;
     }
     list_append(vm, pieces, text_piece(vm, &matcher.subject, rest, matcher.end));
+    loans_end(vm, &loans);
     return to_value(pieces);
 }
 
@@ -124,7 +132,7 @@ static bool is_literal_replacement(Vm *vm, Value replacement)
 {
     if (!is_str(replacement) && !has_buffer(vm, replacement))
         return false;
-    Text text = subject_of(vm, replacement);
+    Text text = subject_of(vm, NULL, replacement);
     return !memchr(text.data, '\\', text.size);
 }
 
@@ -134,8 +142,9 @@ static Value substitute(Vm *vm, Pattern *pattern, const Arg *arg, ptrdiff_t *cou
     bool calls = is_callable(vm, replacement);
     Tuple *template =
         calls || is_literal_replacement(vm, replacement) ? NULL : template_parse(vm, pattern, replacement);
+    Loans loans = {0};
     Matcher matcher;
-    Window window = begin(vm, &matcher, pattern, arg[1].value, 0, PTRDIFF_MAX);
+    Window window = begin(vm, &loans, &matcher, pattern, arg[1].value, 0, PTRDIFF_MAX);
     const char *rest = matcher.start;
     Builder result;
 
@@ -151,10 +160,12 @@ static Value substitute(Vm *vm, Pattern *pattern, const Arg *arg, ptrdiff_t *cou
         else if (piece != NONE)
             replacement_add(vm, &result, &matcher.subject, piece);
     }
-    if (*count == 0)
-        return text_whole(vm, &matcher.subject);
-    builder_add(vm, &result, rest, (size_t)(matcher.end - rest));
-    return text_from_builder(vm, matcher.subject.kind, &result);
+    if (*count)
+        builder_add(vm, &result, rest, (size_t)(matcher.end - rest));
+
+    Value text = *count ? text_from_builder(vm, matcher.subject.kind, &result) : text_whole(vm, &matcher.subject);
+    loans_end(vm, &loans);
+    return text;
 }
 
 static Value pattern_sub(Vm *vm, Value self, const Arg *arg)
@@ -186,8 +197,9 @@ static Value pattern_scanner(Vm *vm, Value self, const Arg *arg)
 {
     Value string = arg[0].value;
     Value held = is_str(string) || is_bytes(string) || !has_buffer(vm, string) ? string : memoryview_new(vm, string);
+    Loans loans = {0};
     Matcher matcher;
-    Window window = begin(vm, &matcher, (Pattern *)self, held, arg[1].index, arg[2].index);
+    Window window = begin(vm, &loans, &matcher, (Pattern *)self, held, arg[1].index, arg[2].index);
     Scanner *scanner = NEW(vm, scanner_spec);
 
     gc_set(vm, scanner, pattern, (Pattern *)self);
@@ -195,6 +207,7 @@ static Value pattern_scanner(Vm *vm, Value self, const Arg *arg)
     gc_set(vm, scanner, held, held);
     scanner->next = scanner->start = window.start;
     scanner->end = window.end;
+    loans_end(vm, &loans);
     return to_value(scanner);
 }
 
@@ -205,20 +218,25 @@ static Value pattern_finditer(Vm *vm, Value self, const Arg *arg)
 
 static Value scanner_step(Vm *vm, Scanner *scanner, MatchMode mode)
 {
+    Loans loans = {0};
     Matcher matcher;
 
     if (!scanner->held)
         return NONE;
-    Text subject = subject_of(vm, scanner->held);
+    Text subject = subject_of(vm, &loans, scanner->held);
     matcher_start(vm, &matcher, &scanner->pattern->program, &subject, scanner->next, scanner->end);
     matcher.must_advance = scanner->must_advance;
     if (!matcher_run(vm, &matcher, mode)) {
+        loans_end(vm, &loans);
         gc_set(vm, scanner, held, EMPTY);
         return NONE;
     }
     scanner->next = (size_t)(matcher.start - subject.data);
     scanner->must_advance = matcher.must_advance;
-    return match_new(vm, scanner->pattern, &(Window){scanner->string, scanner->start, scanner->end}, &matcher);
+
+    Value match = match_new(vm, scanner->pattern, &(Window){scanner->string, scanner->start, scanner->end}, &matcher);
+    loans_end(vm, &loans);
+    return match;
 }
 
 static Value scanner_match(Vm *vm, Value self, const Arg *arg)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "modules/regex/program.h"
+#include "object/buffer.h"
 
 typedef struct Pattern {
     Object object;
@@ -20,8 +21,8 @@ typedef struct Window {
 
 extern const TypeSpec pattern_spec, match_spec, scanner_spec, template_spec;
 
-/* A str, or any bytes-like object as bytes. */
-Text subject_of(Vm *vm, Value string);
+/* A str, or any bytes-like object as bytes. With no `loans` it is for reading at once, and may be a copy. */
+Text subject_of(Vm *vm, Loans *loans, Value string);
 
 /* The match that the matcher has just made. */
 Value match_new(Vm *vm, Pattern *pattern, const Window *window, const Matcher *matcher);

@@ -29,7 +29,7 @@ static Value plain_text(Vm *vm, Value replacement)
 {
     if (!is_str(replacement) && !has_buffer(vm, replacement))
         return replacement;
-    Text text = subject_of(vm, replacement);
+    Text text = subject_of(vm, NULL, replacement);
     return text_whole(vm, &text);
 }
 

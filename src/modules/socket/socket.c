@@ -334,11 +334,15 @@ static Value socket_sendmsg(Vm *vm, Value self, const Arg *arg)
     Socket *sock = as_socket(self);
     Address to = arg[3].value == NONE ? (Address){0} : address_parse(vm, sock->family, arg[3].value, "sendmsg");
     struct msghdr message = {to.size ? &to.any : NULL, to.size};
+    Loans loans = {0};
 
     audit(vm, "socket.sendmsg", ARGS(self, arg[3].value));
-    message.msg_iov = buffer_pieces(vm, arg[0].value, false, &message.msg_iovlen);
+    message.msg_iov = buffer_pieces(vm, &loans, arg[0].value, false, &message.msg_iovlen);
     add_control_messages(vm, &message, arg[1].value);
-    return int_from_uint64(vm, send_message(vm, sock, &message, arg[2].index, deadline_after(sock->timeout)));
+
+    size_t size = send_message(vm, sock, &message, arg[2].index, deadline_after(sock->timeout));
+    loans_end(vm, &loans);
+    return int_from_uint64(vm, size);
 }
 
 /* ---- Receiving ---- */
@@ -456,9 +460,11 @@ static Value socket_recvmsg(Vm *vm, Value self, const Arg *arg)
 static Value socket_recvmsg_into(Vm *vm, Value self, const Arg *arg)
 {
     Receipt receipt = receipt_with_control(vm, arg[1].index);
+    Loans loans = {0};
 
-    receipt.message.msg_iov = buffer_pieces(vm, arg[0].value, true, &receipt.message.msg_iovlen);
+    receipt.message.msg_iov = buffer_pieces(vm, &loans, arg[0].value, true, &receipt.message.msg_iovlen);
     receive(vm, as_socket(self), &receipt, arg[2].index);
+    loans_end(vm, &loans);
     return whole_message(vm, &receipt, int_from_uint64(vm, receipt.size));
 }
 

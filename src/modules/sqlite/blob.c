@@ -212,7 +212,8 @@ static void set_slice(Vm *vm, Blob *blob, const Slice *slice, Value value)
     if (selection.count == 0)
         return;
 
-    Span bytes = buffer_span(vm, value);
+    Loans loans = {0};
+    Span bytes = loans_take(vm, &loans, value);
     if (bytes.size != selection.count)
         raise_error(vm, EXC_IndexError, "Blob slice assignment is wrong size");
     if (selection.step != 1) {
@@ -223,6 +224,7 @@ static void set_slice(Vm *vm, Blob *blob, const Slice *slice, Value value)
         bytes = (Span){stretch, selection.size};
     }
     transfer(vm, blob, bytes, selection.offset, true);
+    loans_end(vm, &loans);
 }
 
 static void blob_set_item(Vm *vm, Value self, Value key, Value value)

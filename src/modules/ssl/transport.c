@@ -193,7 +193,8 @@ static int read_some(SSL *native, Transfer *transfer)
 Value connection_read(Vm *vm, Value self, const Arg *arg)
 {
     char record[SSL3_RT_MAX_PLAIN_LENGTH];
-    Transfer transfer = {arg[1].value ? buffer_writable_span(vm, arg[1].value) : (Span){record, sizeof record}};
+    Loans loans = {0};
+    Transfer transfer = {arg[1].value ? loans_take_writable(vm, &loans, arg[1].value) : (Span){record, sizeof record}};
 
     if (!arg[1].value && arg[0].index < 0)
         raise_error(vm, EXC_ValueError, "size should not be negative");
@@ -201,6 +202,7 @@ Value connection_read(Vm *vm, Value self, const Arg *arg)
         transfer.data.size = MIN(transfer.data.size, (size_t)arg[0].index);
     if (transfer.data.size && !perform(vm, (Connection *)self, read_some, &transfer, "read"))
         transfer.count = 0;
+    loans_end(vm, &loans);
     return arg[1].value ? int_from_uint64(vm, transfer.count) : to_value(bytes_new(vm, record, transfer.count));
 }
 

@@ -39,10 +39,11 @@ static const StructFormat *format_of(Vm *vm, Value self)
 
 /* ---- iter_unpack ---- */
 
-/* The buffer is asked for again at each step, so its owner is free to change size. */
+/* The source is bytes, or a view of its own, which holds the buffer until the records run out. */
 static Span remaining_bytes(Vm *vm, const UnpackIterator *iterator)
 {
-    Span all = iterator->source ? buffer_span(vm, iterator->source) : (Span){0};
+    Buffer all = iterator->source ? buffer_glance(vm, iterator->source, BUFFER_SIMPLE) : (Buffer){0};
+
     return all.size > iterator->offset ? (Span){all.data + iterator->offset, all.size - iterator->offset} : (Span){0};
 }
 
@@ -52,7 +53,11 @@ static Value unpack_iterator_next(Vm *vm, Value self)
     Span rest = remaining_bytes(vm, iterator);
 
     if (rest.size < iterator->format->size) {
+        Value source = iterator->source;
+
         gc_set(vm, iterator, source, EMPTY);
+        if (source && !is_exact_bytes(source))
+            memoryview_release(vm, source);
         return EMPTY;
     }
     iterator->offset += iterator->format->size;
@@ -136,10 +141,13 @@ static Value struct_pack_into(Vm *vm, Value self, const Arg *arg)
     if (given->count < 2)
         RAISE_STRUCT_ERROR(vm, "pack_into expected %s argument", given->count ? "offset" : "buffer");
     check_item_count(vm, format, "pack_into", given->count - 2);
-    Span buffer = buffer_writable_span(vm, given->values[0]);
+
+    Loans loans = {0};
+    Span buffer = loans_take_writable(vm, &loans, given->values[0]);
     char *record = locate_record(vm, buffer, to_subscript(vm, given->values[1]), format->size, true);
     memset(record, 0, format->size);
     struct_pack_record(vm, format, record, given->values + 2);
+    loans_end(vm, &loans);
     return NONE;
 }
 
@@ -165,10 +173,14 @@ static Value struct_iter_unpack(Vm *vm, Value self, const Arg *arg)
 
     if (!format->size)
         RAISE_STRUCT_ERROR(vm, "cannot iteratively unpack with a struct of length 0");
-    if (buffer_span(vm, arg[0].value).size % format->size)
+
+    Value source = arg[0].value;
+    if (!is_exact_bytes(source) && has_buffer(vm, source))
+        source = memoryview_with_flags(vm, source, BUFFER_SIMPLE);
+    if (buffer_glance(vm, source, BUFFER_SIMPLE).size % format->size)
         RAISE_STRUCT_ERROR(vm, "iterative unpacking requires a buffer of a multiple of %zu bytes", format->size);
     UnpackIterator *iterator = NEW(vm, unpack_iterator_spec);
-    gc_set(vm, iterator, source, arg[0].value);
+    gc_set(vm, iterator, source, source);
     gc_set(vm, iterator, format, format);
     return to_value(iterator);
 }

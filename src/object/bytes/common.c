@@ -28,8 +28,12 @@ void bytes_add_items(Vm *vm, Builder *builder, Value iterable, const char *compl
 static Value convert(Vm *vm, Kind kind, Value source)
 {
     if (has_buffer(vm, source)) {
-        Span span = buffer_flat_span(vm, source);
-        return copy_as(vm, kind, span.data, span.size);
+        Loans loans = {0};
+        Span span = loans_take_flat(vm, &loans, source);
+        Value copy = copy_as(vm, kind, span.data, span.size);
+
+        loans_end(vm, &loans);
+        return copy;
     }
     if (is_str(source) || !is_iterable(vm, source))
         raise_error(vm, EXC_TypeError, "cannot convert '%T' object to %s", source, kind_name(kind));
@@ -236,6 +240,9 @@ Value bytes_join(Vm *vm, Value self, const Arg *arg)
 Value bytes_decode(Vm *vm, Value self, const Arg *arg)
 {
     Text text = text_of(self);
+
+    if (is_bytearray(self) && as_bytearray(self)->exports && vm->threads->next) /* one may be receiving into it */
+        text.data = bytes_new(vm, text.data, text.size)->data;
     return to_value(str_decode(vm, text.data, text.size, arg[0].text, arg[1].text));
 }
 

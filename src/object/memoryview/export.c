@@ -12,6 +12,7 @@ typedef struct Export {
     Buffer buffer;
     void (*release)(Vm *vm, Value self, Buffer *buffer); /* NULL if there is nothing (left) to do */
     size_t views;                                        /* not yet released, though they may be dead */
+    size_t borrowers;                                    /* exports of those views */
 } Export;
 
 static void export_end(Vm *vm, Value self)
@@ -50,7 +51,9 @@ static Export *export_begin(Vm *vm, Value exporter, const Slots *slots, int flag
 
 static bool is_export_of(const Object *object, const void *exporter)
 {
-    return shape_of(object)->type->spec == &export_spec && ((const Export *)object)->exporter == exporter;
+    const Export *export = (const Export *)object;
+
+    return shape_of(object)->type->spec == &export_spec && export->exporter == exporter && !export->borrowers;
 }
 
 /* Programs resize right after dropping a view, as in `bytes(memoryview(data)[:n]); del data[:n]`. That must be cheap,
@@ -199,11 +202,18 @@ void view_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
     else if (requests(flags, BUFFER_FORMAT))
         raise_error(vm, EXC_BufferError, "memoryview: cannot cast to unsigned bytes if the format flag is present");
     else
-        *buffer = (Buffer){.data = view->buffer.data, .size = view->buffer.size, .read_only = view->buffer.read_only};
+        *buffer = (Buffer){.data = view->buffer.data,
+                           .size = view->buffer.size,
+                           .read_only = view->buffer.read_only,
+                           .is_foreign = view->buffer.is_foreign};
     view->exports++;
+    view->export->borrowers++;
 }
 
 void view_release_buffer(Vm *vm, Value self, Buffer *buffer)
 {
-    ((MemoryView *)self)->exports--;
+    MemoryView *view = (MemoryView *)self;
+
+    view->exports--;
+    view->export->borrowers--;
 }

@@ -171,7 +171,8 @@ static void assign_slice(Vm *vm, MemoryView *view, const Slice *slice, Value val
     target.strides = &stride;
     narrow(&target, slice_unpack(vm, slice), &length, &stride);
 
-    Buffer source = buffer_glance(vm, value, BUFFER_FULL_READ_ONLY);
+    Loans loans = {0};
+    Buffer source = *loans_take_buffer(vm, &loans, value, BUFFER_FULL_READ_ONLY);
     view_live(vm, to_value(view));
     if (!same_shape(&target, &source) || strcmp(without_prefix(target.format), without_prefix(source.format)) != 0)
         raise_error(vm, EXC_ValueError, "memoryview assignment: lvalue and rvalue have different structures");
@@ -181,6 +182,7 @@ static void assign_slice(Vm *vm, MemoryView *view, const Slice *slice, Value val
         source.data = copy;
     }
     buffer_copy_in(&target, source.data);
+    loans_end(vm, &loans);
 }
 
 void view_set_item(Vm *vm, Value self, Value key, Value value)
@@ -251,8 +253,13 @@ Value view_compare(Vm *vm, Value self, Value other, CompareOp op)
     if (!has_buffer(vm, other))
         return NOT_IMPLEMENTED;
 
-    Buffer buffer = buffer_glance(vm, other, BUFFER_FULL_READ_ONLY);
-    return bool_value(contents_equal(vm, view_live(vm, self), &buffer) == (op == COMPARE_EQ));
+    Loans loans = {0};
+    const Buffer *buffer = loans_take_buffer(vm, &loans, other, BUFFER_FULL_READ_ONLY);
+    loans_take_buffer(vm, &loans, self, BUFFER_FULL_READ_ONLY);
+
+    bool are_equal = contents_equal(vm, (MemoryView *)self, buffer);
+    loans_end(vm, &loans);
+    return bool_value(are_equal == (op == COMPARE_EQ));
 }
 
 typedef struct ViewIterator {

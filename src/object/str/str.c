@@ -55,7 +55,7 @@ static Str *decode_object(Vm *vm, Value object, const char *encoding, const char
         raise_error(vm, EXC_TypeError, "decoding str is not supported");
     if (!has_buffer(vm, object))
         raise_error(vm, EXC_TypeError, "decoding to str: need a bytes-like object, %T found", object);
-    Span span = buffer_span(vm, object);
+    Span span = buffer_steady_span(vm, object);
     return str_decode(vm, span.data, span.size, encoding, errors);
 }
 

@@ -135,7 +135,10 @@ static void search_start(Vm *vm, Search *search, Value pattern, Value string, pt
     if (is_exact_str(string))
         string = string_canonical(vm, string);
 
-    Text subject = subject_of(vm, string);
+    /* As in CPython 2.7, a search holds no export. */
+    Buffer lent = is_basestring(string) ? (Buffer){0} : buffer_glance(vm, string, BUFFER_SIMPLE);
+    Text subject =
+        lent.data ? (Text){lent.data, lent.size, lent.size, EMPTY, KIND_BYTES, false} : subject_of(vm, NULL, string);
     search->pattern = (Pattern *)pattern;
     search->window = (Window){string, offset_at(vm, &subject, start), offset_at(vm, &subject, end)};
     matcher_start(vm, &search->matcher, &search->pattern->program, &subject, search->window.start, search->window.end);

@@ -15,7 +15,7 @@ typedef struct Window {
 static Span window_span(Vm *vm, Value self)
 {
     const Window *window = (Window *)self;
-    Span whole = buffer_span(vm, window->base);
+    Buffer whole = buffer_glance(vm, window->base, BUFFER_SIMPLE);
     size_t start = MIN((size_t)window->offset, whole.size);
 
     return (Span){whole.data + start, MIN((size_t)window->size, whole.size - start)};
