@@ -2,8 +2,8 @@
 #include "object/builder.h"
 
 #include "base/utf8.h"
-#include "heap/inspect.h"
 #include "object/bytes.h"
+#include "object/growth.h"
 #include "object/object.h"
 #include "object/str/storage.h"
 #include "object/text/search.h"
@@ -11,18 +11,17 @@
 /* From this size, a str takes over a builder's payload that it nearly fills. */
 enum { SHARED_PAYLOAD_SIZE = 4096 };
 
-/* From this size it grows in steps small enough for that, and where it is if there is room. */
-enum { LONG_TEXT = 64 * 1024 };
-
 void builder_grow(Vm *vm, Builder *builder, size_t extra)
 {
     if (extra > (size_t)PTRDIFF_MAX - builder->size)
         raise_no_memory(vm);
     size_t needed = builder->size + extra;
-    size_t capacity = needed < LONG_TEXT ? MAX(needed, builder->capacity * 2) : needed + needed / 4;
+    size_t capacity = builder->data == builder->small ? 0 : storage_extend(vm, builder->data, needed);
 
-    if (builder->capacity < LONG_TEXT || !heap_try_extend(vm, builder->data, capacity))
+    if (!capacity) {
+        capacity = needed < LARGE_STORAGE ? MAX(needed, builder->capacity * 2) : needed + needed / 4;
         builder->data = memcpy(heap_payload(vm, capacity), builder->data, builder->size);
+    }
     builder->capacity = capacity;
 }
 

@@ -27,6 +27,9 @@ ByteArray *bytearray_new(Vm *vm, const void *data, size_t size);
 /* Cuts short a bytes object that nobody else has seen. */
 Bytes *bytes_truncate(Vm *vm, Bytes *bytes, size_t size);
 
+/* Lengthens one to at least `needed` bytes, where it is if it can. The result has the same first `used` bytes. */
+Bytes *bytes_grow(Vm *vm, Bytes *bytes, size_t used, size_t needed);
+
 /* New bytes are zero. If the array has exports, finalizers may run. */
 void bytearray_resize(Vm *vm, ByteArray *array, size_t size);
 

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "object/buffer.h"
 #include "object/dialect.h"
+#include "object/growth.h"
 #include "object/iterators.h"
 #include "object/module.h"
 #include "object/slice.h"
@@ -115,6 +116,17 @@ static void reallocate(Vm *vm, Array *array, size_t capacity)
     array->capacity = capacity;
 }
 
+static void grow(Vm *vm, Array *array, size_t len)
+{
+    size_t item_size = array->type->size, needed = heap_array_size(vm, len, item_size);
+    size_t room = storage_extend(vm, array->data, needed);
+
+    if (room)
+        array->capacity = room / item_size;
+    else
+        reallocate(vm, array, storage_next_capacity(array->len * item_size, needed) / item_size);
+}
+
 Array *array_new(Vm *vm, Type *class, const ItemType *type, size_t len)
 {
     Array *array = object_new(vm, class);
@@ -154,7 +166,7 @@ void array_splice(Vm *vm, Array *array, size_t start, size_t removed, const void
     removed = MIN(removed, array->len - start);
     size_t len = array->len - removed + count;
     if (len > array->capacity)
-        reallocate(vm, array, MAX(len, array->len + array->len / 2 + 4));
+        grow(vm, array, len);
     memmove(item_address(array, start + count), item_address(array, start + removed),
             (array->len - start - removed) * size);
     if (count)

@@ -1,12 +1,16 @@
-/* BytesIO: a binary file in memory. It reads the bytes that it was made from in place, until it first changes. */
+/* BytesIO: a binary file in memory.
+ *
+ * The contents are kept in a bytes object. One that the stream was made from, or has given out, is shared, and is
+ * copied before the next change. */
 #include "modules/io/stream.h"
+
+#include "object/growth.h"
 
 #include <unistd.h>
 
 typedef struct BytesIo {
     Object object;
-    REF(char) data;    /* a payload, the inside of `shared`, or NULL */
-    REF(Bytes) shared; /* while it is not NULL, capacity is 0 */
+    REF(Bytes) store; /* NULL, or the contents and then room for more; capacity is 0 unless it is the stream's own */
     size_t size, capacity, position;
     size_t exports;
     bool closed;
@@ -28,6 +32,11 @@ static BytesIo *unexported(Vm *vm, Value self)
     return stream;
 }
 
+static char *data_of(const BytesIo *stream)
+{
+    return stream->store ? stream->store->data : (char *)"";
+}
+
 /* Makes the data the stream's own, with room for `needed` bytes. */
 static void reserve(Vm *vm, BytesIo *stream, size_t needed)
 {
@@ -35,19 +44,21 @@ static void reserve(Vm *vm, BytesIo *stream, size_t needed)
         return;
     if (needed > PTRDIFF_MAX)
         raise_error(vm, EXC_OverflowError, "new buffer size too large");
-    size_t capacity = MAX(needed, stream->size + stream->size / 2 + 64);
-    char *data = heap_payload(vm, heap_array_size(vm, capacity, 1));
-    if (stream->size)
-        memcpy(data, stream->data, stream->size);
-    gc_set(vm, stream, data, data);
-    gc_set(vm, stream, shared, NULL);
-    stream->capacity = capacity;
+
+    Bytes *store;
+    if (stream->capacity) {
+        store = bytes_grow(vm, stream->store, stream->size, needed);
+    } else {
+        store = bytes_new(vm, NULL, storage_next_capacity(stream->size, needed));
+        memcpy(store->data, data_of(stream), stream->size);
+    }
+    gc_set(vm, stream, store, store);
+    stream->capacity = store->size;
 }
 
 static void set_contents(Vm *vm, BytesIo *stream, Bytes *contents)
 {
-    gc_set(vm, stream, shared, contents);
-    gc_set(vm, stream, data, contents ? contents->data : NULL);
+    gc_set(vm, stream, store, contents);
     stream->size = contents ? contents->size : 0;
     stream->capacity = stream->position = 0;
 }
@@ -58,8 +69,8 @@ static void write_span(Vm *vm, BytesIo *stream, Span span)
         return;
     reserve(vm, stream, stream->position + span.size);
     if (stream->position > stream->size)
-        memset(stream->data + stream->size, 0, stream->position - stream->size);
-    memcpy(stream->data + stream->position, span.data, span.size);
+        memset(data_of(stream) + stream->size, 0, stream->position - stream->size);
+    memcpy(data_of(stream) + stream->position, span.data, span.size);
     stream->position += span.size;
     stream->size = MAX(stream->size, stream->position);
 }
@@ -95,13 +106,21 @@ static Span unread(BytesIo *stream, size_t limit)
 {
     if (stream->position >= stream->size)
         return (Span){(char *)"", 0};
-    return (Span){stream->data + stream->position, MIN(stream->size - stream->position, limit)};
+    return (Span){data_of(stream) + stream->position, MIN(stream->size - stream->position, limit)};
 }
 
+/* All of a large stream is given out without a copy, if the store has little room to spare. */
 static Value contents_of(Vm *vm, BytesIo *stream, Span span)
 {
-    return to_value(stream->shared && span.size == stream->shared->size ? stream->shared
-                                                                        : bytes_new(vm, span.data, span.size));
+    bool fills_store = span.size >= LARGE_STORAGE && span.size >= stream->capacity / 4 * 3;
+
+    if (stream->capacity && span.size == stream->size && fills_store && !stream->exports) {
+        gc_set(vm, stream, store, bytes_truncate(vm, stream->store, span.size));
+        stream->capacity = 0;
+    }
+    if (stream->store && !stream->capacity && span.size == stream->store->size)
+        return to_value(stream->store);
+    return to_value(bytes_new(vm, span.data, span.size));
 }
 
 static Value take(Vm *vm, BytesIo *stream, Span span)
@@ -178,7 +197,7 @@ static Value bytes_io_writelines(Vm *vm, Value self, const Arg *arg)
 static Value bytes_io_getvalue(Vm *vm, Value self, const Arg *arg)
 {
     BytesIo *stream = open_stream(vm, self);
-    return contents_of(vm, stream, (Span){stream->data, stream->size});
+    return contents_of(vm, stream, (Span){data_of(stream), stream->size});
 }
 
 static Value bytes_io_tell(Vm *vm, Value self, const Arg *arg)
@@ -274,7 +293,7 @@ static void window_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
     BytesIo *stream = ((Window *)self)->stream;
 
     reserve(vm, stream, stream->size);
-    *buffer = (Buffer){.data = stream->data, .size = stream->size};
+    *buffer = (Buffer){.data = data_of(stream), .size = stream->size};
     stream->exports++;
 }
 
@@ -336,7 +355,7 @@ const TypeSpec bytes_io_spec = {
     .base = &buffered_base_spec,
     .size = sizeof(BytesIo),
     .flags = STREAM_FLAGS | TYPE_FINALIZES_ON_REQUEST,
-    .traced = TRACED(BytesIo, data, shared),
+    .traced = TRACED(BytesIo, store, store),
     .create = {"BytesIO(*args, **)", memory_stream_new},
     .init = {"BytesIO(initial_bytes = b'')", bytes_io_init, "A binary file in memory."},
     .slots = {.iter = iter_self, .next = bytes_io_next, .finalize = bytes_io_finalize},

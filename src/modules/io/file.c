@@ -210,11 +210,8 @@ static Value file_readall(Vm *vm, Value self, const Arg *arg)
 
     while ((count = file_io_read(vm, file, all->data + size, all->size - size)) > 0) {
         size += (size_t)count;
-        if (size == all->size) {
-            Bytes *larger = bytes_new(vm, NULL, size + MAX(size / 2, DEFAULT_BUFFER_SIZE));
-            memcpy(larger->data, all->data, size);
-            all = larger;
-        }
+        if (size == all->size)
+            all = bytes_grow(vm, all, size, size + DEFAULT_BUFFER_SIZE);
         vm_poll(vm);
     }
     return count < 0 && !size ? NONE : bytes_keep_prefix(vm, all, size);

@@ -5,7 +5,7 @@
 #include "modules/io/newline.h"
 
 #include "base/utf8.h"
-#include "heap/inspect.h"
+#include "object/growth.h"
 
 #include <unistd.h>
 
@@ -41,15 +41,16 @@ static void reallocate(Vm *vm, StringIo *stream, size_t needed, bool wide)
 {
     if (needed > PTRDIFF_MAX)
         raise_error(vm, EXC_OverflowError, "new buffer size too large");
-    size_t capacity = MAX(needed, stream->length + stream->length / 2 + 64), width = wide ? sizeof(uint32_t) : 1;
-    size_t size = heap_array_size(vm, capacity, width);
 
-    if (stream->data && wide == stream->wide && heap_try_extend(vm, stream->data, size)) {
-        stream->capacity = capacity;
+    size_t width = wide ? sizeof(uint32_t) : 1, size = heap_array_size(vm, needed, width);
+    size_t room = stream->data && wide == stream->wide ? storage_extend(vm, stream->data, size) : 0;
+    if (room) {
+        stream->capacity = room / width;
         return;
     }
 
-    char *data = heap_payload(vm, size);
+    size_t capacity = storage_next_capacity(stream->length * width, size) / width;
+    char *data = heap_payload(vm, capacity * width);
     if (wide != stream->wide) {
         for (size_t i = 0; i < stream->length; i++)
             ((uint32_t *)data)[i] = character_at(stream, i);

@@ -5,6 +5,7 @@
 #include "object/buffer.h"
 #include "object/bytes/common.h"
 #include "object/codec.h"
+#include "object/growth.h"
 #include "object/reduce.h"
 #include "object/slice.h"
 #include "object/text/iterator.h"
@@ -46,6 +47,16 @@ static void require_resizable(Vm *vm, const ByteArray *array)
         raise_error(vm, EXC_BufferError, exported);
 }
 
+static void grow(Vm *vm, ByteArray *array, size_t size)
+{
+    size_t room = storage_extend(vm, array->data, size + 1);
+
+    if (room)
+        array->capacity = room - 1;
+    else
+        move_to_new_payload(vm, array, storage_next_capacity(array->size, size));
+}
+
 /* Leaves any new bytes undefined. */
 static void set_size(Vm *vm, ByteArray *array, size_t size)
 {
@@ -55,7 +66,7 @@ static void set_size(Vm *vm, ByteArray *array, size_t size)
         return;
     require_resizable(vm, array);
     if (size > array->capacity)
-        move_to_new_payload(vm, array, MAX(size, array->size + array->size / 2 + SLACK));
+        grow(vm, array, size);
     else if (size < array->size && size + SLACK < array->capacity / 4)
         move_to_new_payload(vm, array, size + size / 2);
     array->size = size;

@@ -1,6 +1,7 @@
 /* The type bytes. Its methods are those of object/text and common.c. */
 #include "object/buffer.h"
 #include "object/bytes/common.h"
+#include "object/growth.h"
 #include "object/text/iterator.h"
 
 typedef struct BytesState {
@@ -44,6 +45,20 @@ Bytes *bytes_truncate(Vm *vm, Bytes *bytes, size_t size)
     bytes->size = size;
     bytes->data[size] = 0;
     return bytes;
+}
+
+Bytes *bytes_grow(Vm *vm, Bytes *bytes, size_t used, size_t needed)
+{
+    size_t room = bytes->size ? storage_extend(vm, bytes->data, needed + 1) : 0;
+
+    if (room) {
+        bytes->size = room - 1;
+        return bytes;
+    }
+
+    Bytes *larger = bytes_new(vm, NULL, storage_next_capacity(used, needed));
+    memcpy(larger->data, bytes->data, used);
+    return larger;
 }
 
 static Value bytes_create(Vm *vm, Value class, const Arg *arg)

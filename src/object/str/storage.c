@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "object/bytes.h"
+#include "object/growth.h"
 #include "object/object.h"
 #include "object/text/search.h"
 
@@ -148,16 +149,25 @@ Str *str_concat(Vm *vm, Str *left, Str *right)
     return str;
 }
 
+static bool extend_append_buffer(Vm *vm, AppendBuffer *buffer, size_t needed)
+{
+    size_t capacity = storage_extend(vm, buffer->text, needed);
+
+    if (capacity)
+        buffer->capacity = capacity;
+    return capacity;
+}
+
 /* A buffer that ends with this str's text and has room for `extra` more bytes. */
 static AppendBuffer *append_buffer_for(Vm *vm, const Str *str, size_t extra)
 {
-    size_t capacity = (str->size + extra) / 2 * 3 + APPEND_BUFFER_MINIMUM;
+    size_t needed = str->size + extra, capacity = storage_next_capacity(needed, needed) + APPEND_BUFFER_MINIMUM;
 
     if (str->flags & STR_GROWABLE) {
         AppendBuffer *buffer = (AppendBuffer *)(str->data - offsetof(AppendBuffer, text));
         if (buffer->used != str->size)
-            capacity = str->size + extra + APPEND_BUFFER_MINIMUM; /* one of many branches from a common prefix */
-        else if (buffer->capacity - buffer->used >= extra)
+            capacity = needed + APPEND_BUFFER_MINIMUM; /* one of many branches from a common prefix */
+        else if (needed <= buffer->capacity || extend_append_buffer(vm, buffer, needed))
             return buffer;
     }
     AppendBuffer *buffer = heap_payload(vm, sizeof *buffer + capacity);
