@@ -25,6 +25,7 @@ static void run(OsStack stack, void *data)
     Sink sink;
 
     options->config.stack = stack;
+    options->config.owns_stack = stack.high;
     if (options->watch.format && !watch_prepare(&sink, &options->watch, &options->config)) {
         fprintf(stderr, "krait: can't write to '%s': %s\n", options->watch.path ? options->watch.path : "<stderr>",
                 strerror(errno));
@@ -60,5 +61,5 @@ int main(int count, char **arguments)
 
     library_prepare();
     options_read(&options, count, arguments);
-    os_run_on_new_stack(os_address_share(MAIN_STACK_SIZE, 16), run, &options);
+    os_run_on_new_stack(os_memory_share(MAIN_STACK_SIZE, 16), run, &options);
 }

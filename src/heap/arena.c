@@ -9,6 +9,9 @@ enum {
     POPULATE_STEP = 8,           /* blocks */
     FIRST_POPULATED = 48,        /* a smaller heap takes only the pages that it touches */
     TABLE_ALIGNMENT = 64 * 1024, /* a multiple of every page size */
+    SMALLEST_STEP = TABLE_ALIGNMENT / BLOCK_SIZE,
+    LARGEST_HEADROOM = 32 << 20,
+    HEADROOM_SHARES = 16,
 };
 
 static size_t round_up(size_t size, size_t step)
@@ -36,18 +39,74 @@ static size_t reservation_size(size_t blocks)
     return blocks * BLOCK_SIZE + descriptors_size(blocks) + 2 * marks_size(blocks) + free_map_size(blocks);
 }
 
+/* The arena's addresses are in parts, each of which is committed from its start: the tables, and then the blocks. */
+enum { TABLE_COUNT = 4, BLOCKS_PART = TABLE_COUNT, PART_COUNT };
+
+/* Where a part ends if it is for so many blocks. */
+static char *part_end(const Arena *arena, size_t part, size_t blocks)
+{
+    char *const ends[PART_COUNT] = {
+        (char *)arena->blocks + descriptors_size(blocks),
+        (char *)arena->marks + marks_size(blocks),
+        (char *)arena->previous_marks + marks_size(blocks),
+        (char *)arena->free_blocks + free_map_size(blocks),
+        arena->base + blocks * BLOCK_SIZE,
+    };
+    return ends[part];
+}
+
+static size_t part_blocks(const Arena *arena, size_t part)
+{
+    return part == BLOCKS_PART ? arena->committed : arena->described;
+}
+
+/* Commits or gives back the difference between a part for `from` blocks and one for `to`. */
+static bool part_resize(const Arena *arena, size_t part, size_t from, size_t to)
+{
+    char *start = part_end(arena, part, MIN(from, to));
+    size_t size = (size_t)(part_end(arena, part, MAX(from, to)) - start);
+
+    if (size && to > from)
+        return (arena->is_unreserved ? os_allocate_at : os_commit)(start, size);
+    if (size)
+        (arena->is_unreserved ? os_release : os_decommit)(start, size);
+    return true;
+}
+
+static size_t headroom(void)
+{
+    size_t share = os_memory_share(SIZE_MAX, HEADROOM_SHARES);
+
+    return share == SIZE_MAX ? 0 : MIN(share, (size_t)LARGEST_HEADROOM);
+}
+
+/* A reservation counts against a limit on address space, and yet what is committed inside it is never refused. So one
+ * that is large for the limit is given up. The system fills the gap from the top, and the arena from the bottom. */
+void arena_fit_process_limits(Arena *arena)
+{
+    size_t size = arena->capacity * BLOCK_SIZE;
+
+    arena->headroom = headroom();
+    if (arena->is_unreserved || os_address_share(size, 2) == size)
+        return;
+    arena->is_unreserved = true;
+    for (size_t part = 0; part < PART_COUNT; part++)
+        part_resize(arena, part, arena->capacity, part_blocks(arena, part));
+}
+
 /* Under a limit on address space, settles for less, and leaves a share of it for stacks and libraries. */
 static bool reserve(Arena *arena, size_t wanted)
 {
     wanted = MAX(os_address_share(wanted * BLOCK_SIZE, 2) / BLOCK_SIZE, (size_t)COMMIT_STEP);
-    for (size_t blocks = wanted; blocks >= COMMIT_STEP; blocks = blocks / 8 * 7) {
+    wanted -= wanted % SMALLEST_STEP;
+    for (size_t blocks = wanted; blocks >= COMMIT_STEP; blocks = round_up(blocks / 8 * 7, SMALLEST_STEP)) {
         char *base = os_reserve(reservation_size(blocks), 0);
         if (!base)
             continue;
         arena->base = base;
         arena->capacity = blocks;
         if (blocks < wanted) {
-            arena->capacity = blocks / 4 * 3;
+            arena->capacity = round_up(blocks / 4 * 3, SMALLEST_STEP);
             size_t kept = round_up(reservation_size(arena->capacity), TABLE_ALIGNMENT);
             os_release(base + kept, reservation_size(blocks) - kept);
         }
@@ -75,13 +134,17 @@ bool arena_create(Arena *arena, size_t largest_limit)
     table += marks_size(arena->capacity);
     arena->free_blocks = (uint64_t *)table;
     arena->base = table + free_map_size(arena->capacity);
+    arena->headroom = headroom();
     arena_set_limit(arena, 0);
     return true;
 }
 
 void arena_destroy(Arena *arena)
 {
-    os_release(arena->blocks, reservation_size(arena->capacity));
+    if (!arena->is_unreserved)
+        os_release(arena->blocks, reservation_size(arena->capacity));
+    for (size_t part = 0; arena->is_unreserved && part < PART_COUNT; part++)
+        part_resize(arena, part, part_blocks(arena, part), 0);
 }
 
 static size_t reserve_size(const Arena *arena)
@@ -131,28 +194,41 @@ void arena_open_reserve(Arena *arena)
     arena->held_back -= MIN(reserve_size(arena) / 4, arena->held_back);
 }
 
-void arena_restore_reserve(Arena *arena)
+static bool commit_exactly(Arena *arena, size_t blocks)
 {
-    if (blocks_counted(arena) + 2 * reserve_size(arena) <= arena->limit)
-        arena->held_back = reserve_size(arena);
+    size_t done = 0;
+
+    while (done < PART_COUNT &&
+           part_resize(arena, done, part_blocks(arena, done), MAX(blocks, part_blocks(arena, done))))
+        done++;
+    if (done == PART_COUNT && (!arena->headroom || os_has_room(arena->headroom))) {
+        arena->committed = blocks;
+        arena->described = MAX(arena->described, blocks);
+        return true;
+    }
+    while (done--)
+        part_resize(arena, done, MAX(blocks, part_blocks(arena, done)), part_blocks(arena, done));
+    return false;
 }
 
 static bool commit(Arena *arena, size_t needed)
 {
-    if (needed <= arena->committed)
-        return true;
-    if (needed > arena->capacity)
-        return false;
+    return needed <= arena->committed ||
+           (needed <= arena->capacity &&
+            (commit_exactly(arena, MIN(round_up(needed + arena->committed / 8, COMMIT_STEP), arena->capacity)) ||
+             commit_exactly(arena, round_up(needed, SMALLEST_STEP))));
+}
 
-    size_t blocks = MIN(round_up(needed + arena->committed / 8, COMMIT_STEP), arena->capacity);
-    size_t done = arena->committed * BLOCK_SIZE;
-    if (!os_commit(arena->blocks, descriptors_size(blocks)) || !os_commit(arena->marks, marks_size(blocks)) ||
-        !os_commit(arena->previous_marks, marks_size(blocks)) ||
-        !os_commit(arena->free_blocks, free_map_size(blocks)) ||
-        !os_commit(arena->base + done, blocks * BLOCK_SIZE - done))
-        return false;
-    arena->committed = blocks;
-    return true;
+/* The blocks that are held back are committed too, in case it is the system that refuses more. */
+bool arena_prepare(Arena *arena, size_t count)
+{
+    return has_room(arena, count) && commit(arena, arena->used + count + arena->held_back);
+}
+
+void arena_restore_reserve(Arena *arena)
+{
+    if (arena_prepare(arena, 2 * reserve_size(arena) - MIN(arena->held_back, 2 * reserve_size(arena))))
+        arena->held_back = reserve_size(arena);
 }
 
 /* The first block from `start` that is free (or is not), or `end`. */
@@ -179,7 +255,7 @@ bool arena_take_at(Arena *arena, size_t first, size_t count)
 {
     size_t end = first + count, reused_end = MIN(end, arena->extent / BLOCK_SIZE);
 
-    if (!has_room(arena, count) || next_block(arena, first, reused_end, false) < reused_end || !commit(arena, end))
+    if (next_block(arena, first, reused_end, false) < reused_end || !arena_prepare(arena, count) || !commit(arena, end))
         return false;
     for (size_t index = first; index < reused_end; index++) {
         arena->free_blocks[index / 64] &= ~(1ULL << index % 64);
@@ -235,13 +311,39 @@ static void discard(Arena *arena, size_t first, size_t end)
     arena->dirty_free -= dirty;
 }
 
+/* Discarded blocks still count against the process's limits, so the free ones at the top are given up altogether. */
+static void lower_top(Arena *arena, size_t spare)
+{
+    size_t top = arena->extent / BLOCK_SIZE, used_end = top;
+
+    while (used_end && arena->free_blocks[(used_end - 1) / 64] >> (used_end - 1) % 64 & 1)
+        used_end--;
+
+    size_t kept = round_up(used_end + spare + reserve_size(arena), SMALLEST_STEP);
+    if (kept >= arena->committed)
+        return;
+    for (size_t index = kept; index < top; index++) {
+        arena->free_blocks[index / 64] &= ~(1ULL << index % 64);
+        arena->dirty_free -= arena->blocks[index].dirty;
+        arena->blocks[index].dirty = false;
+    }
+    part_resize(arena, BLOCKS_PART, arena->committed, kept);
+    arena->committed = kept;
+    arena->extent = MIN(top, kept) * BLOCK_SIZE;
+    arena->first_free = MIN(arena->first_free, arena->extent / BLOCK_SIZE);
+}
+
 void arena_trim(Arena *arena, size_t keep)
 {
-    size_t top = arena->extent / BLOCK_SIZE, to_keep = keep / BLOCK_SIZE;
+    size_t to_keep = keep / BLOCK_SIZE;
 
     /* The slack keeps a heap of steady size from making a system call at every collection. */
-    if (arena->dirty_free <= to_keep + to_keep / 2)
+    if (keep && arena->dirty_free <= to_keep + to_keep / 2)
         return;
+    if (arena->headroom)
+        lower_top(arena, to_keep);
+
+    size_t top = arena->extent / BLOCK_SIZE;
     for (size_t first = next_block(arena, 0, top, true); first < top;) {
         size_t end = next_block(arena, first, top, false);
         for (; to_keep && first < end; first++)

@@ -44,6 +44,11 @@ typedef struct Arena {
     size_t limit, held_back; /* in blocks: the most that may be used, and how much of that is in reserve */
     size_t outside;          /* bytes that count against the limit, though they are not in the arena */
     size_t largest_cell;
+
+    /* For the process's own limits. */
+    size_t described;   /* the blocks for which the tables are committed */
+    size_t headroom;    /* the bytes that growth must leave to the rest of the process; 0 if there is no limit */
+    bool is_unreserved; /* the addresses that are not committed have been given up, and may be another's by now */
 } Arena;
 
 bool arena_create(Arena *arena, size_t largest_limit);
@@ -51,6 +56,12 @@ void arena_destroy(Arena *arena);
 
 /* 0 is no limit but the machine's. */
 void arena_set_limit(Arena *arena, size_t bytes);
+
+/* Call it when the process's limit on address space or on data has changed. */
+void arena_fit_process_limits(Arena *arena);
+
+/* Makes sure that `count` more blocks can be taken one at a time. False if they can't. */
+bool arena_prepare(Arena *arena, size_t count);
 
 /* Counts memory that is not in the arena against its limit. False if there is no room for it. */
 bool arena_charge(Arena *arena, size_t size);

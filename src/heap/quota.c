@@ -53,6 +53,22 @@ void heap_refund(Vm *vm, size_t size)
     vm->heap.collector->arena.outside -= size;
 }
 
+bool heap_has_room(Vm *vm, size_t size)
+{
+    return arena_prepare(&vm->heap.collector->arena, blocks_for(size));
+}
+
+void heap_give_back(Vm *vm)
+{
+    reclaim_all(vm);
+    arena_trim(&vm->heap.collector->arena, 0);
+}
+
+void heap_fit_process_limits(Vm *vm)
+{
+    arena_fit_process_limits(&vm->heap.collector->arena);
+}
+
 size_t heap_fail_allocation(Vm *vm, size_t count)
 {
     Collector *collector = vm->heap.collector;

@@ -13,6 +13,15 @@ size_t heap_memory_used(Vm *vm);
 void heap_charge(Vm *vm, size_t size);
 void heap_refund(Vm *vm, size_t size);
 
+/* Whether this much could be allocated now, in small cells, whatever else then takes memory from the system. */
+bool heap_has_room(Vm *vm, size_t size);
+
+/* For when the system has refused memory outside the heap: collects, and returns to it all that the heap can spare. */
+void heap_give_back(Vm *vm);
+
+/* After a change to the process's limit on address space or on data. */
+void heap_fit_process_limits(Vm *vm);
+
 /* For tests of the paths that run out of memory: the count'th allocation from now raises MemoryError, or none given 0.
  * Gives what was left of the previous count. */
 size_t heap_fail_allocation(Vm *vm, size_t count);

@@ -8,30 +8,16 @@
 #include "object/bytes.h"
 #include "os/os.h"
 
-enum {
-    VM_STACK_SIZE = 256 << 20, /* address space; a page costs memory once it is used */
-    MIN_VM_STACK_SIZE = 4 << 20,
-    FIRST_STACK_SHARES = 16, /* under a limit on address space */
-    THREAD_STACK_SHARES = 1024,
-    VM_STACK_STEP = 64 << 10,   /* the first is not counted against the memory limit */
-    VM_STACK_RESERVE = 2 << 20, /* past the limit: the largest frame, and a helper's operands above it */
-};
-
-bool execution_start(Vm *vm)
+bool execution_start(Execution *run, size_t size)
 {
-    size_t share = os_address_share(VM_STACK_SIZE, vm->threads->next ? THREAD_STACK_SHARES : FIRST_STACK_SHARES);
+    char *stack = size < OS_GROWTH_ROOM ? os_allocate_apart(size) : os_allocate(size, 0);
 
-    for (size_t size = MAX(share, (size_t)MIN_VM_STACK_SIZE); size >= MIN_VM_STACK_SIZE; size /= 4) {
-        char *stack = os_allocate(size, 0);
-
-        if (stack) {
-            vm->run.top = vm->run.stack_base = (Value *)stack;
-            vm->run.stack_limit = vm->run.stack_end = (Value *)(stack + VM_STACK_STEP);
-            vm->run.stack_ceiling = (Value *)(stack + size - VM_STACK_RESERVE);
-            return true;
-        }
-    }
-    return false;
+    if (!stack)
+        return false;
+    run->top = run->stack_base = (Value *)stack;
+    run->stack_limit = run->stack_end = (Value *)(stack + VM_STACK_STEP);
+    run->stack_ceiling = (Value *)(stack + size - VM_STACK_RESERVE);
+    return true;
 }
 
 static size_t stack_offset(const Vm *vm, const Value *place)

@@ -71,8 +71,15 @@ Value frame_locals(Vm *vm, Frame *frame);
 /* Runs module, class or exec code. `closure` may be NULL. Takes __builtins__ from the globals, but doesn't add it. */
 Value run_code(Vm *vm, Code *code, Dict *globals, Value namespace, Tuple *closure);
 
-/* Gives the current thread its VM stack, and takes it away. False if there is no memory. */
-bool execution_start(Vm *vm);
+enum {
+    VM_STACK_STEP = 64 << 10,   /* the first is not counted against the memory limit */
+    VM_STACK_RESERVE = 2 << 20, /* past the ceiling: the largest frame, and a helper's operands above it */
+};
+
+/* Gives a thread a VM stack of this size, reserve included. False if there is no memory. */
+bool execution_start(Execution *run, size_t size);
+
+/* Takes the current thread's away. */
 void execution_end(Vm *vm);
 
 /* Verifies and lowers the code without running it; only the second, the code objects among its constants too. */

@@ -1,6 +1,7 @@
 /* faulthandler: writes the Python call stack on request, on a signal, after a timeout, or as the process dies.
  *
- * The writer allocates nothing and takes no lock, because the VM may be in any state. */
+ * The writer allocates nothing and takes no lock, because the VM may be in any state. It freezes the other threads, as
+ * their frames would change under it. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -78,20 +79,30 @@ static void put_frames(int fd, const Frame *frame)
         put(fd, "  ...\n");
 }
 
-static void put_stacks(const Dump *dump)
+static void put_still_stacks(const Dump *dump, uint64_t current)
 {
     const Vm *vm = dump->vm;
 
-    if (!dump->all_threads) {
-        put(dump->fd, "Stack (most recent call first):\n");
-        put_frames(dump->fd, vm->run.frame);
-        return;
-    }
     for (const Thread *thread = vm->threads; thread; thread = thread->next) {
-        put(dump->fd, "%s%s 0x%016llx (most recent call first):\n", thread == vm->threads ? "" : "\n",
-            thread->identifier == os_thread_id() ? "Current thread" : "Thread", (unsigned long long)thread->identifier);
+        bool is_current = thread->identifier == current;
+
+        if (dump->all_threads)
+            put(dump->fd, "%s%s 0x%016llx (most recent call first):\n", thread == vm->threads ? "" : "\n",
+                is_current ? "Current thread" : "Thread", (unsigned long long)thread->identifier);
+        else if (is_current)
+            put(dump->fd, "Stack (most recent call first):\n");
+        else
+            continue;
         put_frames(dump->fd, thread == vm->thread ? vm->run.frame : thread->parked.frame);
     }
+}
+
+/* For a caller that may not hold the VM's lock. */
+static void put_stacks(const Dump *dump)
+{
+    threads_freeze(dump->vm);
+    put_still_stacks(dump, os_thread_id());
+    threads_thaw(dump->vm);
 }
 
 static bool stop_handling(void)
@@ -143,7 +154,7 @@ static Value fault_dump_traceback(Vm *vm, Value self, const Arg *arg)
 {
     Dump dump = dump_to(vm, output_file(vm, arg[0].value), arg[1].flag);
 
-    put_stacks(&dump);
+    put_still_stacks(&dump, vm->thread->identifier);
     return NONE;
 }
 
@@ -241,6 +252,22 @@ static void put_timeout(int fd, int64_t timeout)
         seconds / 60 % 60, seconds % 60, microseconds);
 }
 
+/* The file may be a pipe that one of the frozen threads reads, so the text goes to memory first if it can. */
+static void put_stacks_after_thaw(const Dump *dump)
+{
+    int memory = os_memory_file("", 0);
+    char piece[4096];
+
+    put_stacks(&(Dump){dump->vm, memory < 0 ? dump->fd : memory, dump->all_threads});
+    if (memory < 0)
+        return;
+    for (ssize_t at = 0, size; (size = pread(memory, piece, sizeof piece, at)) > 0; at += size) {
+        if ((size = write(dump->fd, piece, (size_t)size)) <= 0)
+            break;
+    }
+    close(memory);
+}
+
 static void *watch(void *unused)
 {
     os_thread_block_signals();
@@ -249,7 +276,7 @@ static void *watch(void *unused)
         if (__atomic_load_n(&watchdog.is_cancelled, __ATOMIC_ACQUIRE))
             break;
         put_timeout(watchdog.dump.fd, watchdog.timeout);
-        put_stacks(&watchdog.dump);
+        put_stacks_after_thaw(&watchdog.dump);
         if (watchdog.exits)
             _exit(1);
     } while (watchdog.repeats);
@@ -285,6 +312,7 @@ static Value fault_dump_later(Vm *vm, Value self, const Arg *arg)
     watchdog = (__typeof__(watchdog)){dump, .timeout = timeout, .repeats = arg[1].flag, .exits = arg[3].flag,
                                       .fork_count = threads_fork_count(vm)};
     os_semaphore_init(&watchdog.cancellation);
+    threads_share_lock(vm);
     if (!os_thread_start(&watchdog.thread, watch, NULL, 0)) {
         watchdog.dump.vm = NULL;
         raise_error(vm, EXC_RuntimeError, "unable to start watchdog thread");

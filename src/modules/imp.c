@@ -4,52 +4,23 @@
 #include "object/bytes.h"
 #include "object/object.h"
 #include "runtime/import.h"
-#include "runtime/threads.h"
-
-typedef struct ImportLock {
-    uint64_t owner;
-    size_t depth;
-    unsigned fork_count;
-} ImportLock;
-
-VM_STATE(ImportLock, import_lock)
-
-/* A fork frees the lock if its owner was left behind. */
-static ImportLock *current_lock(Vm *vm)
-{
-    ImportLock *lock = import_lock(vm);
-
-    if (lock->fork_count != threads_fork_count(vm) && lock->owner != main_thread_identifier(vm))
-        lock->depth = 0;
-    lock->fork_count = threads_fork_count(vm);
-    return lock;
-}
 
 static Value imp_acquire_lock(Vm *vm, Value self, const Arg *arg)
 {
-    ImportLock *lock = current_lock(vm);
-
-    while (lock->depth && lock->owner != vm->thread->identifier)
-        thread_wait(vm, lock, OS_NEVER);
-    lock->owner = vm->thread->identifier;
-    lock->depth++;
+    import_lock_acquire(vm);
     return NONE;
 }
 
 static Value imp_release_lock(Vm *vm, Value self, const Arg *arg)
 {
-    ImportLock *lock = current_lock(vm);
-
-    if (!lock->depth || lock->owner != vm->thread->identifier)
+    if (!import_lock_release(vm))
         raise_error(vm, EXC_RuntimeError, "not holding the import lock");
-    if (--lock->depth == 0)
-        thread_wake(vm, lock);
     return NONE;
 }
 
 static Value imp_lock_held(Vm *vm, Value self, const Arg *arg)
 {
-    return bool_value(current_lock(vm)->depth);
+    return bool_value(import_lock_is_held(vm));
 }
 
 static Value imp_is_builtin(Vm *vm, Value self, const Arg *arg)

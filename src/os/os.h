@@ -16,12 +16,30 @@ size_t os_physical_memory(void);
 /* `wanted`, or one of so many shares of the process's limit on address space if that is less. */
 size_t os_address_share(size_t wanted, size_t shares);
 
+/* The same for memory that can be written, which the limit on data bounds too. */
+size_t os_memory_share(size_t wanted, size_t shares);
+
+/* Whether the system would give the process this much more memory now. */
+bool os_has_room(size_t size);
+
 /* Address space that can't be touched until it is committed, or NULL. alignment is a power of two, or 0. */
 void *os_reserve(size_t size, size_t alignment);
 bool os_commit(void *start, size_t size);
+void os_decommit(void *start, size_t size); /* Its contents are lost. */
 
 /* Reserves and commits in one step. A page takes memory only once it is touched. */
 void *os_allocate(size_t size, size_t alignment);
+
+/* The same at exactly this address. False if something is there. */
+bool os_allocate_at(void *start, size_t size);
+
+/* The same far from all else, so that it can probably grow to OS_GROWTH_ROOM though nothing is reserved for that. */
+void *os_allocate_apart(size_t size);
+
+#define OS_GROWTH_ROOM ((size_t)256 << 20)
+
+/* Moves the end of what one call allocated. False if something is in the way, or there is no memory. */
+bool os_resize(void *start, size_t size, size_t new_size);
 
 /* Gives committed pages' memory back. They stay usable, and read as zero again. */
 void os_discard(void *start, size_t size);
@@ -48,6 +66,9 @@ enum { NANOSECONDS_PER_SECOND = 1000000000 };
 int64_t os_monotonic_time(void);
 int64_t os_wall_time(void);
 
+/* For less than a second, or until a signal. A signal handler may call it. */
+void os_sleep(int64_t nanoseconds);
+
 /* Fills buffer from the system's secure generator; false, with errno, if it has none. */
 bool os_random(void *buffer, size_t size);
 
@@ -61,6 +82,7 @@ typedef pthread_cond_t OsCondition;
 bool os_thread_start(OsThread *thread, void *(*run)(void *), void *data, size_t stack_size);
 void os_thread_join(OsThread thread);
 void os_thread_detach(OsThread thread);
+OsStack os_thread_stack(OsThread thread); /* All zero if there is no memory for finding out. */
 void os_thread_block_signals(void);
 uint64_t os_thread_id(void);        /* As threading.get_ident. */
 uint64_t os_thread_native_id(void); /* As the kernel numbers it. */

@@ -24,6 +24,11 @@ int64_t os_wall_time(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+void os_sleep(int64_t nanoseconds)
+{
+    nanosleep(&(struct timespec){0, nanoseconds}, NULL);
+}
+
 bool os_random(void *buffer, size_t size)
 {
     for (size_t filled = 0; filled < size;) {

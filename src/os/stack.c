@@ -121,7 +121,7 @@ static void depart(void *data)
 {
     const Departure *departure = data;
 
-    departure->run(departure->fiber ? os_fiber_stack(departure->fiber) : os_stack_bounds(), departure->data);
+    departure->run(departure->fiber ? os_fiber_stack(departure->fiber) : (OsStack){0}, departure->data);
 }
 
 void os_run_on_new_stack(size_t size, void (*run)(OsStack stack, void *data), void *data)

@@ -15,6 +15,6 @@ OsStack os_fiber_stack(const OsFiber *fiber);
 void os_fiber_enter(OsFiber *fiber);
 void os_fiber_leave(OsFiber *fiber);
 
-/* Calls `run`, which must not return, on a new stack of this size; if there is no room for one, on the current stack.
- */
+/* Calls `run`, which must not return, on a new stack of this size; if there is no room for one, on the current stack,
+ * and then `stack` is all zero. */
 __attribute__((noreturn)) void os_run_on_new_stack(size_t size, void (*run)(OsStack stack, void *data), void *data);

@@ -1,42 +1,8 @@
 /* From the name in an import statement to the modules that it stands for. */
 #include "py2/import.h"
 
-#include "os/semaphore.h"
 #include "py2/text/strings.h"
-#include "runtime/threads.h"
-
-typedef struct ImportLock {
-    const Thread *owner;
-    size_t depth;
-    unsigned forks; /* after another, an owner that is not the running thread is gone */
-} ImportLock;
-
-VM_STATE(ImportLock, import_lock)
-
-void import_lock_acquire(Vm *vm)
-{
-    ImportLock *lock = import_lock(vm);
-
-    while (lock->depth && lock->owner != vm->thread && lock->forks == threads_fork_count(vm))
-        thread_wait(vm, lock, OS_NEVER);
-    *lock = (ImportLock){vm->thread, lock->owner == vm->thread ? lock->depth + 1 : 1, threads_fork_count(vm)};
-}
-
-bool import_lock_release(Vm *vm)
-{
-    ImportLock *lock = import_lock(vm);
-
-    if (!lock->depth || lock->owner != vm->thread)
-        return false;
-    if (--lock->depth == 0)
-        thread_wake(vm, lock);
-    return true;
-}
-
-bool import_lock_is_held(Vm *vm)
-{
-    return import_lock(vm)->depth;
-}
+#include "runtime/import.h"
 
 static void leave_import(Vm *vm, Cleanup *cleanup)
 {

@@ -14,11 +14,6 @@ Value python2_import_for_core(Vm *vm, Str *name);
 Value python2_import_from(Vm *vm, Value module, Str *name);
 Value python2_reload(Vm *vm, Module *module);
 
-/* One thread imports at a time, and may take the lock again. Releasing gives false if this thread does not hold it. */
-void import_lock_acquire(Vm *vm);
-bool import_lock_release(Vm *vm);
-bool import_lock_is_held(Vm *vm);
-
 /* ---- load.c, which imp builds on ---- */
 
 /* Looks in `path`, or for NONE among the native modules and in sys.path, and runs what it finds. If sys.modules has

@@ -15,6 +15,7 @@
 #include "runtime/library.h"
 #include "runtime/runtime.h"
 #include "runtime/sys.h"
+#include "runtime/threads.h"
 
 typedef struct LoadState {
     Dict *native_modules;
@@ -31,7 +32,7 @@ static struct stat status_of(Vm *vm, Str *path)
     struct stat status;
 
     io_flush_path(vm, text);
-    return vm->host->stat(vm->host, text, &status) == 0 ? status : (struct stat){0};
+    return UNLOCKED(vm, vm->host->stat(vm->host, text, &status)) == 0 ? status : (struct stat){0};
 }
 
 static Span contents_of(Vm *vm, Str *path)

@@ -45,6 +45,15 @@ void code_rename_file(Vm *vm, Code *code, Str *filename);
 /* With the permissions of its source. A cache that can't be written is no error. */
 void write_bytecode_cache(Vm *vm, Str *path, const Bytes *contents, Str *source_path);
 
+/* ---- The import lock, which the thread that holds it can take again ---- */
+
+void import_lock_acquire(Vm *vm);
+bool import_lock_release(Vm *vm); /* false if this thread doesn't hold it */
+bool import_lock_is_held(Vm *vm);
+
+/* Frees it if the fork left its owner behind. */
+void import_lock_after_fork(Vm *vm);
+
 /* ---- Files ---- */
 
 /* False, with errno, if it can't be read. */

@@ -4,26 +4,28 @@
 #include "os/semaphore.h"
 #include "runtime/limits.h"
 #include "runtime/runtime.h"
+#include "runtime/waiters.h"
 
 typedef struct RuntimeThread {
     Thread thread;
     Vm *vm;
+    struct RuntimeThread *previous; /* in vm->threads */
     OsStack stack;
-    size_t charge; /* for its C stack, against the memory limit */
+    size_t asked_stack_size; /* by the program, or 0 */
+    size_t charge;           /* for its C stack, against the memory limit */
 
     /* Its place in the line for the VM's lock, guarded by Runtime.mutex. */
     struct RuntimeThread *next_in_line;
     OsCondition turn;
     bool has_turn;
-    bool is_parked; /* it has given up the lock in vm_blocking; only the thread itself looks */
+    bool is_dormant; /* it keeps no time, and must be told when it comes to the front */
+    bool is_parked;  /* it has given up the lock in vm_blocking; only the thread itself looks */
 
     /* For thread_wait. */
     OsSemaphore wakeup;
-    const void *waiting_for;
-    uint64_t wait_number;
+    Waiter waiter;
 
-    void (*run)(Vm *vm, Value task);
-    Value task;
+    void (*run)(Vm *vm, Value task); /* the task is the first word of its VM stack */
 } RuntimeThread;
 
 /* A thread that stops the VM at its deadline. It starts with the first time limit. */
@@ -55,9 +57,12 @@ typedef struct Runtime {
     Vm vm;
     RuntimeThread first_thread;
     RuntimeThread *main_thread; /* the first, or after a fork the one that forked */
-    bool has_threads;           /* until a second thread starts, the lock is never given up */
+    bool has_threads;           /* a second thread has started */
+    bool shares_lock;           /* until then, the lock is never given up */
     bool is_finalizing;
-    uint64_t wait_count;
+    size_t thread_count;
+    unsigned fork_count;
+    Waiter *waiters;
     Confinement limits;
 
     /* The VM's lock. It passes to the waiting threads in turn. */
@@ -66,6 +71,10 @@ typedef struct Runtime {
     RuntimeThread *first_in_line, *last_in_line;
     uint64_t handovers;
     int64_t switch_interval; /* nanoseconds */
+
+    /* For threads_freeze; both are atomic. */
+    uint64_t runner; /* the identifier of the thread that is inside the VM, or 0 */
+    unsigned freezes;
 } Runtime;
 
 static inline Runtime *runtime_of(Vm *vm)
@@ -73,9 +82,16 @@ static inline Runtime *runtime_of(Vm *vm)
     return (Runtime *)vm;
 }
 
-/* Makes the calling thread the main one, holding the lock. */
-void threads_create(Vm *vm);
+/* Makes the calling thread the main one, holding the lock. False if there is no memory for its VM stack. */
+bool threads_create(Vm *vm);
 void threads_destroy(Vm *vm);
+
+/* How large a C stack a new thread gets, and how low its recursion may go. */
+size_t c_stack_size(const RuntimeThread *thread);
+char *c_stack_limit(const RuntimeThread *thread);
+
+/* Gives a thread that has not run yet its VM stack. False if there is no memory. */
+bool vm_stack_create(const RuntimeThread *thread, Execution *run);
 
 void limits_create(Vm *vm);
 void limits_destroy(Vm *vm);

@@ -89,9 +89,8 @@ Vm *vm_create(const Config *config)
         vm->dialect = config->dialect;
         vm->max_str_digits = config->has_max_str_digits ? config->max_str_digits : DEFAULT_MAX_STR_DIGITS;
         choose_hash_key(vm);
-        threads_create(vm);
     }
-    if (!runtime || !execution_start(vm) || !heap_create(vm, config->largest_memory_limit)) {
+    if (!runtime || !threads_create(vm) || !heap_create(vm, config->largest_memory_limit)) {
         say(config, "krait: not enough memory to start\n");
         if (runtime)
             vm_destroy(vm);
@@ -155,12 +154,17 @@ static void run_ignoring_errors(Vm *vm, void (*work)(Vm *vm, void *data), void *
 
 bool vm_shut_down(Vm *vm)
 {
-    bool flushed = true;
-
     run_ignoring_errors(vm, run_exit_step, &(ExitStep){"threading", "_shutdown"},
                         "Exception ignored on threading shutdown");
     run_ignoring_errors(vm, vm->dialect ? vm->dialect->exit : run_exit_step, &(ExitStep){"atexit", "_run_exitfuncs"},
                         "Exception ignored at exit");
+    return vm_finalize(vm);
+}
+
+bool vm_finalize(Vm *vm)
+{
+    bool flushed = true;
+
     runtime_of(vm)->is_finalizing = true;
     protect(vm, flush_standard_streams, &flushed);
     run_ignoring_errors(vm, finalize_objects, NULL, "Exception ignored at exit");

@@ -18,8 +18,9 @@ typedef struct Words {
 typedef struct Config {
     const Host *host;
     const struct Dialect *dialect; /* NULL for Python 3 */
-    bool bare;     /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
-    OsStack stack; /* the calling thread's C stack; if zero, the system is asked */
+    bool bare;       /* enough to compile and marshal: no sys, no builtins, no streams, and warnings are dropped */
+    OsStack stack;   /* the calling thread's C stack; if zero, the system is asked */
+    bool owns_stack; /* that is a mapping of its own, of which the VM may give back a part */
     size_t largest_memory_limit; /* if known, the heap takes address space for only that much */
     const char *executable;      /* sys.executable; if NULL, the system is asked */
 
@@ -47,6 +48,7 @@ Vm *vm_create(const Config *config);
 
 /* Waits for threads, runs exit handlers and finalizers, and flushes. False if standard output could not be written. */
 bool vm_shut_down(Vm *vm);
+bool vm_finalize(Vm *vm); /* only the finalizers and the flush */
 
 /* Frees the VM, and runs no Python code. A process that is about to exit need not call it. False if the VM
  * must stay, and its config with it, because it still has daemon threads. */

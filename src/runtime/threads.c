@@ -19,27 +19,14 @@ enum {
     DEFAULT_RECURSION_LIMIT = 1000,
     DEFAULT_SWITCH_INTERVAL = 5000000,
     SHORTEST_IDLE_TIME = 100000000,
-    IDLE_TIME_PER_COLLECTION = 50, /* so idle collections take a fiftieth of the time at most */
-    DEFAULT_THREAD_STACK = 64 << 20,
-    SMALLEST_THREAD_STACK = 1 << 20,
-    THREAD_STACK_SHARES = 1024, /* under a limit on address space */
-
-    /* C recursion gets a fixed allowance and more for each frame that the recursion limit permits, so that runaway
-     * recursion is caught early, and yet a raised limit can be used. */
-    STACK_ALLOWANCE = 4 << 20,
-#ifdef __SANITIZE_ADDRESS__
-    STACK_PER_FRAME = 16 << 10,
-#else
-    STACK_PER_FRAME = 4 << 10,
-#endif
-    STACK_SHARE_OF_MEMORY = 8,            /* under a memory limit, an eighth of it */
-    THREAD_STACK_UNDER_LIMIT = 512 << 10, /* and for any other thread this much, which is counted */
-    STACK_MARGIN = 256 << 10,             /* for the work between two checks, and for raising */
+    IDLE_TIME_PER_COLLECTION = 50,        /* so idle collections take a fiftieth of the time at most */
+    THREAD_STACK_UNDER_LIMIT = 512 << 10, /* the C stack that a thread may use under a memory limit, which is counted */
+    HEAP_FOR_STARTING = 512 << 10,        /* what a new thread may need before it can tell its starter that it runs */
+    FREEZE_PATIENCE = 100000000,
+    FREEZE_PAUSE = 100000,
 };
 
 typedef struct ThreadsState {
-    List *launching; /* keeps each task alive until its thread is running */
-    unsigned fork_count;
     bool has_used_sockets;        /* since the last idle collection */
     int64_t idle_collection_time; /* how long that took */
 } ThreadsState;
@@ -68,6 +55,8 @@ bool vm_has_threads(Vm *vm)
 
 /* ---- The lock ---- */
 
+/* The thread at the front asks for the lock if it has not changed hands for a whole interval. The others would wake
+ * for nothing, so after their first interval they sleep until they come to the front. */
 static void wait_in_line(Runtime *runtime, RuntimeThread *thread)
 {
     thread->next_in_line = NULL;
@@ -79,8 +68,25 @@ static void wait_in_line(Runtime *runtime, RuntimeThread *thread)
         uint64_t handovers = runtime->handovers;
         int64_t deadline = os_monotonic_time() + runtime->switch_interval;
 
-        if (!os_condition_wait_until(&thread->turn, &runtime->mutex, deadline) && handovers == runtime->handovers)
+        if (os_condition_wait_until(&thread->turn, &runtime->mutex, deadline) || thread->has_turn)
+            continue;
+        thread->is_dormant = thread != runtime->first_in_line;
+        if (!thread->is_dormant && handovers == runtime->handovers)
             vm_request_poll(&runtime->vm, POLL_THREAD_SWITCH);
+        while (thread->is_dormant)
+            os_condition_wait(&thread->turn, &runtime->mutex);
+    }
+}
+
+/* Either this thread sees the freeze, or the one that froze the VM sees this thread. */
+static void enter_unless_frozen(Runtime *runtime)
+{
+    for (;;) {
+        __atomic_store_n(&runtime->runner, os_thread_id(), __ATOMIC_SEQ_CST);
+        if (LIKELY(!__atomic_load_n(&runtime->freezes, __ATOMIC_SEQ_CST)))
+            return;
+        __atomic_store_n(&runtime->runner, 0, __ATOMIC_RELEASE);
+        os_sleep(FREEZE_PAUSE);
     }
 }
 
@@ -91,6 +97,7 @@ static void lock_acquire(Runtime *runtime, RuntimeThread *thread)
         wait_in_line(runtime, thread);
     runtime->is_held = true;
     os_mutex_unlock(&runtime->mutex);
+    enter_unless_frozen(runtime);
 
     runtime->vm.thread = &thread->thread;
     runtime->vm.run = thread->thread.parked;
@@ -100,6 +107,7 @@ static void lock_acquire(Runtime *runtime, RuntimeThread *thread)
 
 static void lock_release(Runtime *runtime)
 {
+    __atomic_store_n(&runtime->runner, 0, __ATOMIC_RELEASE);
     os_mutex_lock(&runtime->mutex);
     RuntimeThread *next = runtime->first_in_line;
 
@@ -108,6 +116,10 @@ static void lock_release(Runtime *runtime)
         runtime->handovers++;
         next->has_turn = true;
         os_condition_signal(&next->turn);
+        if (runtime->first_in_line && runtime->first_in_line->is_dormant) {
+            runtime->first_in_line->is_dormant = false;
+            os_condition_signal(&runtime->first_in_line->turn);
+        }
     } else {
         runtime->is_held = false;
     }
@@ -159,7 +171,48 @@ bool thread_call_back(Thread *caller, void (*work)(Vm *vm, void *data), void *da
 /* Once the VM is finalizing, the main thread keeps the lock, and so daemon threads never run again. */
 static bool shares_lock(Vm *vm)
 {
-    return runtime_of(vm)->has_threads && !runtime_of(vm)->is_finalizing;
+    return runtime_of(vm)->shares_lock && !runtime_of(vm)->is_finalizing;
+}
+
+void threads_share_lock(Vm *vm)
+{
+    runtime_of(vm)->shares_lock = true;
+}
+
+/* The frame of thread_step_out, which ends at `frame_end`, is about to be reused, and the registers are in it. */
+static NOINLINE __attribute__((no_sanitize("address"))) void copy_registers(Absence *absence, const Value *frame_end)
+{
+    const volatile Value *frame = __builtin_frame_address(0);
+    size_t count = (size_t)(frame_end - frame);
+
+    assert(count <= COUNT_OF(absence->registers));
+    for (size_t i = 0; i < COUNT_OF(absence->registers); i++)
+        absence->registers[i] = i < count ? frame[i] : EMPTY;
+}
+
+NOINLINE void thread_step_out(Vm *vm, Absence *absence)
+{
+    absence->thread = shares_lock(vm) ? vm->thread : NULL;
+    if (!absence->thread)
+        return;
+
+    int error = errno;
+    __builtin_unwind_init();
+    copy_registers(absence, __builtin_dwarf_cfa());
+    vm->thread->parked = vm->run;
+    vm->thread->parked_stack_top = __builtin_dwarf_cfa();
+    lock_release(runtime_of(vm));
+    errno = error;
+}
+
+void thread_step_in(Absence *absence)
+{
+    RuntimeThread *thread = (RuntimeThread *)absence->thread;
+    int error = errno;
+
+    if (thread)
+        lock_acquire(runtime_of(thread->vm), thread);
+    errno = error;
 }
 
 void vm_blocking(Vm *vm, void (*work)(void *data), void *data)
@@ -202,6 +255,27 @@ void threads_set_switch_interval(Vm *vm, int64_t interval)
     os_mutex_unlock(&runtime->mutex);
 }
 
+void threads_freeze(Vm *vm)
+{
+    Runtime *runtime = runtime_of(vm);
+    int64_t deadline = os_monotonic_time() + FREEZE_PATIENCE;
+
+    __atomic_fetch_add(&runtime->freezes, 1, __ATOMIC_SEQ_CST);
+    while (os_monotonic_time() < deadline) {
+        uint64_t runner = __atomic_load_n(&runtime->runner, __ATOMIC_SEQ_CST);
+
+        if (!runner || runner == os_thread_id())
+            return;
+        vm_request_poll(vm, POLL_THREAD_SWITCH);
+        os_sleep(FREEZE_PAUSE);
+    }
+}
+
+void threads_thaw(Vm *vm)
+{
+    __atomic_fetch_sub(&runtime_of(vm)->freezes, 1, __ATOMIC_RELEASE);
+}
+
 /* ---- Waiting for one another ---- */
 
 typedef struct Sleep {
@@ -241,7 +315,7 @@ static void collect_while_idle(Vm *vm)
     threads_state(vm)->idle_collection_time = os_monotonic_time() - start;
 }
 
-bool thread_wait(Vm *vm, const void *key, int64_t deadline)
+WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline)
 {
     RuntimeThread *thread = current_thread(vm);
     int64_t idle_from = idle_deadline(vm, deadline);
@@ -249,68 +323,36 @@ bool thread_wait(Vm *vm, const void *key, int64_t deadline)
     if (vm_is_stopped(vm))
         raise_stop(vm);
     if (deadline != OS_NEVER && os_monotonic_time() >= deadline)
-        return false;
-    thread->waiting_for = key;
-    thread->wait_number = runtime_of(vm)->wait_count++;
+        return WAIT_TOO_LATE;
+    waiters_add(&runtime_of(vm)->waiters, &thread->waiter, key);
     vm_blocking(vm, sleep_until_woken, &(Sleep){&thread->wakeup, MIN(deadline, idle_from)});
-
-    /* A handler may raise, so a thread that was woken passes that on rather than lose it. */
-    bool was_woken = !thread->waiting_for;
-    thread->waiting_for = NULL;
+    if (!thread->waiter.key)
+        return WAIT_WOKEN;
+    waiters_remove(&runtime_of(vm)->waiters, &thread->waiter);
     if (vm_is_stopped(vm))
         raise_stop(vm);
-    if (thread_is_main(vm) && signals_pending(vm)) {
-        if (was_woken)
-            thread_wake(vm, key);
+    if (thread_is_main(vm) && signals_pending(vm))
         signals_run_handlers(vm);
-    }
-    if (!was_woken && idle_from != OS_NEVER && os_monotonic_time() >= idle_from)
+    if (idle_from != OS_NEVER && os_monotonic_time() >= idle_from)
         collect_while_idle(vm);
-    return true;
+    return WAIT_BROKEN_OFF;
 }
 
 bool thread_wake(Vm *vm, const void *key)
 {
-    RuntimeThread *chosen = NULL;
+    Waiter *first = waiters_first(&runtime_of(vm)->waiters, key);
 
-    for (Thread *each = vm->threads; each; each = each->next) {
-        RuntimeThread *thread = (RuntimeThread *)each;
-        if (thread->waiting_for == key && (!chosen || thread->wait_number < chosen->wait_number))
-            chosen = thread;
-    }
-    if (!chosen)
+    if (!first)
         return false;
-    chosen->waiting_for = NULL;
-    os_semaphore_post(&chosen->wakeup);
+    waiters_remove(&runtime_of(vm)->waiters, first);
+    os_semaphore_post(&((RuntimeThread *)((char *)first - offsetof(RuntimeThread, waiter)))->wakeup);
     return true;
 }
 
-/* ---- Depth ---- */
-
-static char *c_stack_limit(const RuntimeThread *thread, int recursion_limit)
+void thread_wake_all(Vm *vm, const void *key)
 {
-    size_t size = (size_t)(thread->stack.high - thread->stack.low);
-    size_t wanted = STACK_ALLOWANCE + (size_t)recursion_limit * STACK_PER_FRAME;
-    size_t memory = runtime_of(thread->vm)->limits.memory;
-
-    if (thread->charge)
-        wanted = thread->charge;
-    else if (memory)
-        wanted = MIN(wanted, MAX(memory / STACK_SHARE_OF_MEMORY, (size_t)STACK_ALLOWANCE / 2));
-    return thread->stack.high - MIN(wanted, size - MIN(size / 2, STACK_MARGIN));
-}
-
-void vm_set_recursion_limit(Vm *vm, int limit)
-{
-    if (runtime_of(vm)->limits.depth)
-        limit = MIN(limit, runtime_of(vm)->limits.depth);
-    for (Thread *thread = vm->threads; thread; thread = thread->next) {
-        Execution *run = thread == vm->thread ? &vm->run : &thread->parked;
-
-        run->depth_left += (ptrdiff_t)limit - vm->recursion_limit;
-        run->c_stack_limit = c_stack_limit((RuntimeThread *)thread, limit);
-    }
-    vm->recursion_limit = limit;
+    while (thread_wake(vm, key))
+        continue;
 }
 
 /* ---- The life of a thread ---- */
@@ -328,38 +370,52 @@ static void thread_release(RuntimeThread *thread)
     os_semaphore_destroy(&thread->wakeup);
 }
 
-/* The calling thread, which has just taken the lock for the first time, joins the VM. */
 static void thread_enrol(Vm *vm, RuntimeThread *thread)
 {
-    thread->thread.identifier = os_thread_id();
     thread->thread.next = vm->threads;
-    vm->threads = vm->thread = &thread->thread;
-    vm->run.depth_left = vm->recursion_limit;
-    vm->run.c_stack_base = thread->stack.high;
-    vm->run.c_stack_limit = c_stack_limit(thread, vm->recursion_limit);
+    if (vm->threads)
+        ((RuntimeThread *)vm->threads)->previous = thread;
+    __atomic_store_n(&vm->threads, &thread->thread, __ATOMIC_RELEASE); /* for a signal handler that walks the list */
+    runtime_of(vm)->thread_count++;
 }
 
 static void thread_withdraw(Vm *vm, const RuntimeThread *thread)
 {
-    Thread **link = &vm->threads;
+    *(thread->previous ? &thread->previous->thread.next : &vm->threads) = thread->thread.next;
+    if (thread->thread.next)
+        ((RuntimeThread *)thread->thread.next)->previous = thread->previous;
+    if (--runtime_of(vm)->thread_count == 1)
+        thread_wake(vm, &vm->threads);
+}
 
-    while (*link != &thread->thread)
-        link = &(*link)->next;
-    *link = thread->thread.next;
+/* Once the thread's C stack is known. */
+static void thread_set_depth(const RuntimeThread *thread, Execution *run)
+{
+    run->depth_left = thread->vm->recursion_limit;
+    run->c_stack_base = thread->stack.high;
+    run->c_stack_limit = c_stack_limit(thread);
 }
 
 static void run_task(Vm *vm, void *data)
 {
     const RuntimeThread *thread = data;
-    List *launching = threads_state(vm)->launching;
-    volatile Value task = thread->task; /* from here on, this stack keeps it alive */
-    size_t at = 0;
 
-    while (launching->items[at] != task)
-        at++;
-    list_replace(vm, launching, at, at + 1, NULL, 0);
     tracing_start_thread(vm);
-    thread->run(vm, task);
+    thread->run(vm, vm->run.stack_base[0]);
+}
+
+static void outlive_others(Vm *vm, void *unused)
+{
+    while (vm->threads->next)
+        thread_wait(vm, &vm->threads, OS_NEVER);
+}
+
+/* The child of a fork from a thread has no main program to end it, and the exit handlers are its parent's. It ends with
+ * its last thread. */
+static NORETURN void end_forked_child(Vm *vm)
+{
+    protect(vm, outlive_others, NULL);
+    exit(vm_finalize(vm) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static void *thread_main(void *data)
@@ -367,19 +423,14 @@ static void *thread_main(void *data)
     RuntimeThread *thread = data;
     Vm *vm = thread->vm;
 
-    thread->stack = os_stack_bounds();
     lock_acquire(runtime_of(vm), thread);
-    thread_enrol(vm, thread);
-    if (execution_start(vm)) {
-        Value error = protect(vm, run_task, thread);
-        if (error)
-            report_unraisable(vm, error, "Exception ignored in thread", EMPTY);
-        execution_end(vm);
-    }
-    /* The child of a fork ends with the thread that forked. */
-    if (thread_is_main(vm))
-        exit(vm_shut_down(vm) ? EXIT_SUCCESS : EXIT_FAILURE);
 
+    Value error = thread->stack.high ? protect(vm, run_task, thread) : EMPTY;
+    if (error)
+        report_unraisable(vm, error, "Exception ignored in thread", EMPTY);
+    if (thread_is_main(vm))
+        end_forked_child(vm);
+    execution_end(vm);
     heap_refund(vm, thread->charge);
     thread_withdraw(vm, thread);
     lock_release(runtime_of(vm));
@@ -388,45 +439,76 @@ static void *thread_main(void *data)
     return NULL;
 }
 
-uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_t stack_size)
+/* All that can fail is done here, on the starter's thread, which can be told of it. The new thread waits for the lock.
+ */
+static bool thread_launch(Vm *vm, RuntimeThread *thread)
 {
-    ThreadsState *state = threads_state(vm);
+    Execution *run = &thread->thread.parked;
     OsThread handle;
 
-    if (runtime_of(vm)->is_finalizing)
-        raise_error(vm, EXC_PythonFinalizationError, "can't create new thread at interpreter shutdown");
-    if (!runtime_of(vm)->has_threads) {
-        state->launching = list_new(vm, 0);
-        import_prepare_for_threads(vm);
-        runtime_of(vm)->has_threads = true;
+    if (!vm_stack_create(thread, run))
+        return false;
+    if (!os_thread_start(&handle, thread_main, thread, c_stack_size(thread))) {
+        os_release(run->stack_base, (size_t)((char *)run->stack_ceiling - (char *)run->stack_base) + VM_STACK_RESERVE);
+        return false;
     }
-    list_reserve(vm, state->launching, state->launching->len + 1);
-
-    size_t charge = runtime_of(vm)->limits.memory ? THREAD_STACK_UNDER_LIMIT : 0;
-    heap_charge(vm, charge);
-
-    RuntimeThread *thread = calloc(1, sizeof *thread);
-    if (!thread) {
-        heap_refund(vm, charge);
-        raise_no_memory(vm);
-    }
-    thread->charge = charge;
-    thread_init(vm, thread);
-    thread->run = run;
-    thread->task = task;
-    stack_size = stack_size ? stack_size : os_address_share(DEFAULT_THREAD_STACK, THREAD_STACK_SHARES);
-    if (!os_thread_start(&handle, thread_main, thread, MAX(stack_size, SMALLEST_THREAD_STACK))) {
-        heap_refund(vm, charge);
-        thread_release(thread);
-        free(thread);
-        raise_error(vm, EXC_RuntimeError, "can't start new thread");
-    }
+    thread->thread.identifier = (uint64_t)handle;
+    thread->stack = os_thread_stack(handle);
+    thread_set_depth(thread, run);
     os_thread_detach(handle);
-    list_append(vm, state->launching, task);
-    return (uint64_t)handle;
+    return true;
 }
 
-void threads_create(Vm *vm)
+/* Gives the new thread's identifier, or 0. */
+static uint64_t try_to_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_t stack_size)
+{
+    size_t charge = runtime_of(vm)->limits.memory ? THREAD_STACK_UNDER_LIMIT : 0;
+
+    heap_charge(vm, charge);
+
+    RuntimeThread *thread = heap_has_room(vm, HEAP_FOR_STARTING) ? malloc(sizeof *thread) : NULL;
+    if (thread) {
+        *thread = (RuntimeThread){.asked_stack_size = stack_size, .charge = charge, .run = run};
+        thread_init(vm, thread);
+        thread_enrol(vm, thread);
+        if (thread_launch(vm, thread)) {
+            *thread->thread.parked.top++ = task; /* which keeps it alive */
+
+            /* A thread whose stack could not be found out ends by itself. */
+            return thread->stack.high ? thread->thread.identifier : 0;
+        }
+        thread_withdraw(vm, thread);
+        thread_release(thread);
+        free(thread);
+    }
+    heap_refund(vm, charge);
+    return 0;
+}
+
+uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_t stack_size)
+{
+    Runtime *runtime = runtime_of(vm);
+
+    if (runtime->is_finalizing)
+        raise_error(vm, EXC_PythonFinalizationError, "can't create new thread at interpreter shutdown");
+    if (!runtime->has_threads) {
+        import_prepare_for_threads(vm);
+        runtime->has_threads = runtime->shares_lock = true;
+    }
+
+    uint64_t identifier = try_to_start(vm, run, task, stack_size);
+    if (!identifier) {
+        heap_give_back(vm);
+        identifier = try_to_start(vm, run, task, stack_size);
+    }
+    if (!identifier && runtime->limits.memory && !heap_has_room(vm, THREAD_STACK_UNDER_LIMIT + HEAP_FOR_STARTING))
+        raise_no_memory(vm);
+    if (!identifier)
+        raise_error(vm, EXC_RuntimeError, "can't start new thread");
+    return identifier;
+}
+
+bool threads_create(Vm *vm)
 {
     Runtime *runtime = runtime_of(vm);
     RuntimeThread *thread = runtime->main_thread = &runtime->first_thread;
@@ -436,8 +518,12 @@ void threads_create(Vm *vm)
     runtime->switch_interval = DEFAULT_SWITCH_INTERVAL;
     vm->recursion_limit = DEFAULT_RECURSION_LIMIT;
     thread->stack = vm->config->stack.high ? vm->config->stack : os_stack_bounds();
+    runtime->runner = thread->thread.identifier = os_thread_id();
+    vm->thread = &thread->thread;
     thread_init(vm, thread);
     thread_enrol(vm, thread);
+    thread_set_depth(thread, &vm->run);
+    return vm_stack_create(thread, &vm->run);
 }
 
 void threads_destroy(Vm *vm)
@@ -456,12 +542,17 @@ void threads_after_fork(Vm *vm)
     runtime->main_thread = current_thread(vm);
     vm->threads = vm->thread;
     vm->thread->next = NULL;
-    threads_state(vm)->fork_count++;
+    current_thread(vm)->previous = NULL;
+    runtime->thread_count = 1;
+    runtime->waiters = NULL;
+    runtime->freezes = 0;
+    runtime->fork_count++;
+    import_lock_after_fork(vm);
     signals_after_fork(vm);
     limits_after_fork(vm);
 }
 
 unsigned threads_fork_count(Vm *vm)
 {
-    return threads_state(vm)->fork_count;
+    return runtime_of(vm)->fork_count;
 }

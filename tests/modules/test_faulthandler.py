@@ -25,3 +25,35 @@ def test_the_watchdog_ends_a_program_that_is_stuck():
 def test_a_cancelled_watchdog_says_nothing():
     statements = "faulthandler.dump_traceback_later(60); faulthandler.cancel_dump_traceback_later()"
     assert run_python("-c", PROGRAM % statements) == (0, "", "")
+
+
+def test_dumps_survive_threads_that_are_busy_calling():
+    program = """
+import contextlib, faulthandler, os, signal, tempfile, threading, time
+@contextlib.contextmanager
+def guard():
+    yield
+def descend(depth):
+    with guard():
+        return depth and descend(depth - 1)
+def work():
+    while not done:
+        descend(10)
+done = False
+threads = [threading.Thread(target=work) for _ in range(3)]
+for thread in threads:
+    thread.start()
+with tempfile.TemporaryFile() as sink:
+    faulthandler.dump_traceback_later(0.001, repeat=True, file=sink)
+    while sink.tell() < 300_000:
+        time.sleep(0.01)
+    faulthandler.cancel_dump_traceback_later()
+    sink.seek(0)
+    print(b"in descend" in sink.read())
+done = True
+"""
+    import sys
+
+    if sys.implementation.name == "cpython":  # Its watchdog reads the frames of a thread that is running.
+        program = program.replace("descend(10)", "time.sleep(0.01)").replace("in descend", "in work")
+    assert run_python("-c", program) == (0, "True\n", "")

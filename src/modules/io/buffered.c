@@ -2,6 +2,7 @@
 #include "modules/io/buffered.h"
 
 #include "runtime/runtime.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -52,12 +53,12 @@ static void begin_turn(Vm *vm, Turn *turn, Buffered *stream)
 {
     if (stream->owner == vm->thread)
         raise_error(vm, EXC_RuntimeError, "reentrant call inside %R", to_value(stream));
-    if (!os_mutex_try_lock(&stream->lock)) {
-        /* After a fork, or at exit, the thread that holds the lock will never run again. */
-        if (!vm->threads->next || vm_is_finalizing(vm))
-            os_mutex_init(&stream->lock);
+    /* After a fork, or at exit, a thread that holds the lock will never run again. */
+    if (stream->fork_count != threads_fork_count(vm) || vm_is_finalizing(vm))
+        os_mutex_init(&stream->lock);
+    stream->fork_count = threads_fork_count(vm);
+    if (!os_mutex_try_lock(&stream->lock))
         vm_blocking(vm, wait_for_lock, &stream->lock);
-    }
     stream->owner = vm->thread;
     turn->stream = stream;
     cleanup_push(vm, &turn->cleanup, end_turn);

@@ -15,6 +15,7 @@ typedef struct Buffered {
     int64_t raw_position; /* -1 if unknown */
     Thread *owner;        /* of the lock, which is held across calls of the raw stream */
     OsMutex lock;
+    unsigned fork_count; /* when the lock was last taken */
 } Buffered;
 
 /* NULL unless the stream is exactly one of the three types. */

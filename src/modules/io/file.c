@@ -4,6 +4,7 @@
 
 #include "object/gate.h"
 #include "runtime/sys.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +38,7 @@ static int close_descriptor(Vm *vm, FileIo *file)
     bool owned = file->is_open && file->closes_fd;
 
     file->is_open = false;
-    return owned ? vm->host->close(vm->host, file->fd) : 0;
+    return owned ? UNLOCKED(vm, vm->host->close(vm->host, file->fd)) : 0;
 }
 
 /* Sets what the file may do, and gives the flags for open. */
@@ -108,7 +109,7 @@ static void inspect_file(Vm *vm, FileIo *file, Value name)
 {
     struct stat status = {0};
 
-    if (vm->host->fstat(vm->host, file->fd, &status) < 0 && errno == EBADF)
+    if (UNLOCKED(vm, vm->host->fstat(vm->host, file->fd, &status)) < 0 && errno == EBADF)
         raise_errno(vm);
     if (S_ISDIR(status.st_mode))
         raise_os_error(vm, EISDIR, name, EMPTY);
@@ -181,7 +182,9 @@ ssize_t file_io_write(Vm *vm, FileIo *file, const void *data, size_t size)
 
 int64_t file_io_seek(Vm *vm, FileIo *file, int64_t offset, int whence)
 {
-    return check_result(vm, vm->host->seek(vm->host, open_file(vm, to_value(file))->fd, offset, whence));
+    int fd = open_file(vm, to_value(file))->fd;
+
+    return check_result(vm, UNLOCKED(vm, vm->host->seek(vm->host, fd, offset, whence)));
 }
 
 static Value count_or_none(ssize_t count)
@@ -259,7 +262,8 @@ static Value file_truncate(Vm *vm, Value self, const Arg *arg)
     FileIo *file = writable_file(vm, self);
     int64_t size = arg[0].value == NONE ? file_io_seek(vm, file, 0, SEEK_CUR) : to_int64(vm, arg[0].value);
 
-    check_result(vm, vm->host->truncate(vm->host, open_file(vm, self)->fd, size));
+    int fd = open_file(vm, self)->fd;
+    check_result(vm, UNLOCKED(vm, vm->host->truncate(vm->host, fd, size)));
     file->size_estimate = MIN(file->size_estimate, (size_t)size);
     return int_from_int64(vm, size);
 }

@@ -43,9 +43,13 @@ static Value group_new(Vm *vm, const struct group *group)
 }
 
 /* Calls one of the C library's reentrant lookups, with more room until it has enough. */
-#define LOOK_UP(lookup, key, entry, found)                                                       \
-    for (size_t room = 1024; lookup(key, entry, heap_payload(vm, room), room, found) == ERANGE;) \
-    room *= 4
+#define LOOK_UP(lookup, key, entry, found)                                    \
+    for (size_t size = 1024;; size *= 4) {                                    \
+        __auto_type wanted = (key);                                           \
+        char *room = heap_payload(vm, size);                                  \
+        if (UNLOCKED(vm, lookup(wanted, entry, room, size, found)) != ERANGE) \
+            break;                                                            \
+    }
 
 static Value pwd_getpwuid(Vm *vm, Value module, const Arg *arg)
 {

@@ -30,13 +30,13 @@ static Value posix_open(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_close(Vm *vm, Value module, const Arg *arg)
 {
-    return none_unless_failed(vm, vm->host->close(vm->host, INT_ARG(0)));
+    return none_unless_failed(vm, UNLOCKED(vm, vm->host->close(vm->host, INT_ARG(0))));
 }
 
 static Value posix_closerange(Vm *vm, Value module, const Arg *arg)
 {
     if (INT_ARG(1) > MAX(INT_ARG(0), 0))
-        os_close_range(MAX(INT_ARG(0), 0), INT_ARG(1) - 1);
+        UNLOCKED(vm, (os_close_range(MAX(INT_ARG(0), 0), INT_ARG(1) - 1), 0));
     return NONE;
 }
 
@@ -47,8 +47,8 @@ static Value posix_dup(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_dup2(Vm *vm, Value module, const Arg *arg)
 {
-    return small_int(
-        check_result(vm, arg[2].flag ? dup2(INT_ARG(0), INT_ARG(1)) : dup3(INT_ARG(0), INT_ARG(1), O_CLOEXEC)));
+    return small_int(check_result(
+        vm, UNLOCKED(vm, arg[2].flag ? dup2(INT_ARG(0), INT_ARG(1)) : dup3(INT_ARG(0), INT_ARG(1), O_CLOEXEC))));
 }
 
 static Value make_pipe(Vm *vm, int flags)
@@ -185,7 +185,7 @@ static Value posix_allocate(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_advise(Vm *vm, Value module, const Arg *arg)
 {
-    errno = posix_fadvise(INT_ARG(0), arg[1].index, arg[2].index, INT_ARG(3));
+    errno = UNLOCKED(vm, posix_fadvise(INT_ARG(0), arg[1].index, arg[2].index, INT_ARG(3)));
     return none_unless_failed(vm, errno ? -1 : 0);
 }
 
@@ -216,7 +216,8 @@ static Value posix_sendfile(Vm *vm, Value module, const Arg *arg)
 
 static Value posix_lseek(Vm *vm, Value module, const Arg *arg)
 {
-    return int_from_int64(vm, check_result(vm, vm->host->seek(vm->host, INT_ARG(0), arg[1].index, INT_ARG(2))));
+    return int_from_int64(
+        vm, check_result(vm, UNLOCKED(vm, vm->host->seek(vm->host, INT_ARG(0), arg[1].index, INT_ARG(2)))));
 }
 
 static ssize_t call_sync(const Operands *call)

@@ -12,6 +12,7 @@
 typedef struct Scan {
     Object object;
     Path path;
+    bool is_being_read; /* by a thread that has given up the VM's lock */
     const Host *host;
     HostDirectory *directory; /* NULL once closed */
     size_t noted_size;
@@ -54,9 +55,9 @@ static Scan *scan_open(Vm *vm, Value argument, const char *function)
         path_descriptor(vm, &path);
     gc_touch(vm, scan);
     scan->host = path.text ? vm->host : &os_host;
-    scan->directory = open_directory(scan);
+    scan->directory = UNLOCKED(vm, open_directory(scan));
     if (!scan->directory && descriptors_reclaim(vm))
-        scan->directory = open_directory(scan);
+        scan->directory = UNLOCKED(vm, open_directory(scan));
     path_check(vm, &path, scan->directory ? 0 : -1);
     return scan;
 }
@@ -71,11 +72,23 @@ static void scan_release(Vm *vm, Object *object)
     heap_note_outside_memory(vm, scan, &scan->noted_size, 0);
 }
 
+static void scan_wait_for_reader(Vm *vm, const Scan *scan)
+{
+    while (scan->is_being_read)
+        thread_wait(vm, scan, OS_NEVER);
+}
+
 /* Closes the directory at its end. */
 static bool scan_step(Vm *vm, Scan *scan, HostEntry *entry)
 {
-    int result = scan->directory ? scan->host->read_directory(scan->host, scan->directory, entry) : 0, error = errno;
+    scan_wait_for_reader(vm, scan);
+    if (!scan->directory)
+        return false;
+    scan->is_being_read = true;
 
+    int result = UNLOCKED(vm, scan->host->read_directory(scan->host, scan->directory, entry)), error = errno;
+    scan->is_being_read = false;
+    thread_wake_all(vm, scan);
     if (result <= 0)
         scan_release(vm, &scan->object);
     if (result < 0)
@@ -134,6 +147,7 @@ static Value scan_next(Vm *vm, Value self)
 
 static Value scan_close(Vm *vm, Value self, const Arg *arg)
 {
+    scan_wait_for_reader(vm, (Scan *)self);
     scan_release(vm, as_object(self));
     return NONE;
 }
@@ -145,7 +159,7 @@ static Value scan_enter(Vm *vm, Value self, const Arg *arg)
 
 static void scan_finalize(Vm *vm, Value self)
 {
-    if (!((Scan *)self)->directory)
+    if (!((Scan *)self)->directory || ((Scan *)self)->is_being_read) /* by a daemon thread, at exit */
         return;
     scan_release(vm, as_object(self));
     warn(vm, EXC_ResourceWarning, 1, "unclosed scandir iterator %R", self);

@@ -138,8 +138,9 @@ static Value posix_getgrouplist(Vm *vm, Value module, const Arg *arg)
 {
     int room = NGROUPS_MAX + 1;
     gid_t *groups = heap_payload(vm, (size_t)room * sizeof *groups);
+    gid_t group = id_parse(vm, arg[1].value, "gid");
 
-    return group_list(vm, groups, getgrouplist(arg[0].text, id_parse(vm, arg[1].value, "gid"), groups, &room));
+    return group_list(vm, groups, UNLOCKED(vm, getgrouplist(arg[0].text, group, groups, &room)));
 }
 
 static Value posix_initgroups(Vm *vm, Value module, const Arg *arg)
@@ -170,7 +171,7 @@ static Value posix_setgroups(Vm *vm, Value module, const Arg *arg)
 static Value posix_getlogin(Vm *vm, Value module, const Arg *arg)
 {
     char name[256];
-    int error = getlogin_r(name, sizeof name);
+    int error = UNLOCKED(vm, getlogin_r(name, sizeof name));
 
     if (error)
         raise_os_error(vm, error, EMPTY, EMPTY);
@@ -306,7 +307,7 @@ static Value posix_pathconf(Vm *vm, Value module, const Arg *arg)
     int name = configuration_name(vm, arg[1].value, pathconf_names);
 
     errno = 0;
-    long limit = path.text ? pathconf(path.text, name) : fpathconf(path.fd, name);
+    long limit = UNLOCKED(vm, path.text ? pathconf(path.text, name) : fpathconf(path.fd, name));
     return int_from_int64(vm, errno ? path_check(vm, &path, limit) : limit);
 }
 

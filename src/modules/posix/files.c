@@ -44,8 +44,8 @@ static Value posix_mkdir(Vm *vm, Value module, const Arg *arg)
 
     audit(vm, "os.mkdir", ARGS(path.value, small_int(INT_ARG(1)), shown(directory)));
     return path_done(vm, &path,
-                     directory == AT_FDCWD ? vm->host->mkdir(vm->host, path.text, mode)
-                                           : mkdirat(directory, path.text, mode));
+                     UNLOCKED(vm, directory == AT_FDCWD ? vm->host->mkdir(vm->host, path.text, mode)
+                                                        : mkdirat(directory, path.text, mode)));
 }
 
 static Value posix_rmdir(Vm *vm, Value module, const Arg *arg)
@@ -55,8 +55,8 @@ static Value posix_rmdir(Vm *vm, Value module, const Arg *arg)
 
     audit(vm, "os.rmdir", ARGS(path.value, shown(directory)));
     return path_done(vm, &path,
-                     directory == AT_FDCWD ? vm->host->rmdir(vm->host, path.text)
-                                           : unlinkat(directory, path.text, AT_REMOVEDIR));
+                     UNLOCKED(vm, directory == AT_FDCWD ? vm->host->rmdir(vm->host, path.text)
+                                                        : unlinkat(directory, path.text, AT_REMOVEDIR)));
 }
 
 static Value unlink_as(Vm *vm, const char *function, const Arg *arg)
@@ -66,7 +66,8 @@ static Value unlink_as(Vm *vm, const char *function, const Arg *arg)
 
     audit(vm, "os.remove", ARGS(path.value, shown(directory)));
     return path_done(vm, &path,
-                     directory == AT_FDCWD ? vm->host->unlink(vm->host, path.text) : unlinkat(directory, path.text, 0));
+                     UNLOCKED(vm, directory == AT_FDCWD ? vm->host->unlink(vm->host, path.text)
+                                                        : unlinkat(directory, path.text, 0)));
 }
 
 static Value posix_unlink(Vm *vm, Value module, const Arg *arg)
@@ -87,8 +88,8 @@ static Value rename_as(Vm *vm, const char *function, const Arg *arg)
     audit(vm, "os.rename", ARGS(from.value, to.value, shown(from_directory), shown(to_directory)));
     io_flush_path(vm, from.text);
     if (from_directory == AT_FDCWD && to_directory == AT_FDCWD)
-        return paths_done(vm, &from, &to, vm->host->rename(vm->host, from.text, to.text));
-    return paths_done(vm, &from, &to, renameat(from_directory, from.text, to_directory, to.text));
+        return paths_done(vm, &from, &to, UNLOCKED(vm, vm->host->rename(vm->host, from.text, to.text)));
+    return paths_done(vm, &from, &to, UNLOCKED(vm, renameat(from_directory, from.text, to_directory, to.text)));
 }
 
 static Value posix_rename(Vm *vm, Value module, const Arg *arg)
@@ -108,8 +109,9 @@ static Value posix_link(Vm *vm, Value module, const Arg *arg)
     bool follow = arg[4].flag && (from_directory != AT_FDCWD || to_directory != AT_FDCWD);
 
     audit(vm, "os.link", ARGS(from.value, to.value, shown(from_directory), shown(to_directory)));
-    return paths_done(vm, &from, &to,
-                      linkat(from_directory, from.text, to_directory, to.text, follow ? AT_SYMLINK_FOLLOW : 0));
+    return paths_done(
+        vm, &from, &to,
+        UNLOCKED(vm, linkat(from_directory, from.text, to_directory, to.text, follow ? AT_SYMLINK_FOLLOW : 0)));
 }
 
 static Value posix_symlink(Vm *vm, Value module, const Arg *arg)
@@ -119,7 +121,7 @@ static Value posix_symlink(Vm *vm, Value module, const Arg *arg)
     int directory = directory_descriptor(vm, arg[3].value);
 
     audit(vm, "os.symlink", ARGS(from.value, to.value, shown(directory)));
-    return paths_done(vm, &from, &to, symlinkat(from.text, directory, to.text));
+    return paths_done(vm, &from, &to, UNLOCKED(vm, symlinkat(from.text, directory, to.text)));
 }
 
 static Value posix_readlink(Vm *vm, Value module, const Arg *arg)
@@ -127,9 +129,10 @@ static Value posix_readlink(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "readlink", "path", 0);
     char target[PATH_MAX];
     int directory = directory_descriptor(vm, arg[1].value);
-    ssize_t size = path_check(vm, &path,
-                              directory == AT_FDCWD ? vm->host->read_link(vm->host, path.text, target, sizeof target)
-                                                    : readlinkat(directory, path.text, target, sizeof target));
+    ssize_t size =
+        path_check(vm, &path,
+                   UNLOCKED(vm, directory == AT_FDCWD ? vm->host->read_link(vm->host, path.text, target, sizeof target)
+                                                      : readlinkat(directory, path.text, target, sizeof target)));
 
     return path_like(vm, &path, target, (size_t)size);
 }
@@ -137,7 +140,9 @@ static Value posix_readlink(Vm *vm, Value module, const Arg *arg)
 static Value posix_mkfifo(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "mkfifo", "path", 0);
-    return none_unless_failed(vm, mkfifoat(directory_descriptor(vm, arg[2].value), path.text, (mode_t)arg[1].index));
+    int directory = directory_descriptor(vm, arg[2].value);
+
+    return none_unless_failed(vm, UNLOCKED(vm, mkfifoat(directory, path.text, (mode_t)arg[1].index)));
 }
 
 static Value posix_mknod(Vm *vm, Value module, const Arg *arg)
@@ -145,7 +150,8 @@ static Value posix_mknod(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "mknod", "path", 0);
     int directory = directory_descriptor(vm, arg[3].value);
 
-    return none_unless_failed(vm, mknodat(directory, path.text, (mode_t)arg[1].index, (dev_t)arg[2].index));
+    return none_unless_failed(vm,
+                              UNLOCKED(vm, mknodat(directory, path.text, (mode_t)arg[1].index, (dev_t)arg[2].index)));
 }
 
 static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
@@ -157,9 +163,10 @@ static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
 
     audit(vm, "os.chmod", ARGS(path.value, small_int(INT_ARG(1)), shown(directory)));
 
-    int result = !path.text              ? fchmod(path_descriptor(vm, &path), mode)
-                 : directory == AT_FDCWD ? vm->host->chmod(vm->host, path.text, mode, flags)
-                                         : fchmodat(directory, path.text, mode, flags);
+    int fd = path.text ? -1 : path_descriptor(vm, &path);
+    int result = UNLOCKED(vm, !path.text              ? fchmod(fd, mode)
+                              : directory == AT_FDCWD ? vm->host->chmod(vm->host, path.text, mode, flags)
+                                                      : fchmodat(directory, path.text, mode, flags));
 
     if (result == -1 && errno == ENOTSUP && !arg[3].flag)
         raise_error(vm, EXC_NotImplementedError, "chmod: follow_symlinks unavailable on this platform");
@@ -169,7 +176,7 @@ static Value posix_chmod(Vm *vm, Value module, const Arg *arg)
 static Value posix_fchmod(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.chmod", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1)), shown(AT_FDCWD)));
-    return none_unless_failed(vm, fchmod(INT_ARG(0), (mode_t)arg[1].index));
+    return none_unless_failed(vm, UNLOCKED(vm, fchmod(INT_ARG(0), (mode_t)arg[1].index)));
 }
 
 static Value change_owner(Vm *vm, Path path, const Arg *arg, int directory, bool follow)
@@ -180,8 +187,8 @@ static Value change_owner(Vm *vm, Path path, const Arg *arg, int directory, bool
     audit(vm, "os.chown",
           ARGS(path.value ? path.value : small_int(path.fd), id_value(user), id_value(group), shown(directory)));
     return path_done(vm, &path,
-                     path.text ? fchownat(directory, path.text, user, group, follow_flag(follow))
-                               : fchown(path.fd, user, group));
+                     UNLOCKED(vm, path.text ? fchownat(directory, path.text, user, group, follow_flag(follow))
+                                            : fchown(path.fd, user, group)));
 }
 
 static Value posix_chown(Vm *vm, Value module, const Arg *arg)
@@ -223,14 +230,16 @@ static Value posix_utime(Vm *vm, Value module, const Arg *arg)
     for (size_t i = 0; given && i < 2; i++)
         times[i] = (seconds ? to_timespec : split_nanoseconds)(vm, as_tuple(given)->items[i]);
     audit(vm, "os.utime", ARGS(path.value, arg[1].value, to_value_or_none(nanoseconds), shown(directory)));
-    if (!path.text)
-        return none_unless_failed(vm, futimens(path_descriptor(vm, &path), times));
+    if (!path.text) {
+        int fd = path_descriptor(vm, &path);
+        return none_unless_failed(vm, UNLOCKED(vm, futimens(fd, times)));
+    }
     io_flush_path(vm, path.text);
 
     int flags = follow_flag(arg[4].flag);
     return path_done(vm, &path,
-                     directory == AT_FDCWD ? vm->host->set_times(vm->host, path.text, times, flags)
-                                           : utimensat(directory, path.text, times, flags));
+                     UNLOCKED(vm, directory == AT_FDCWD ? vm->host->set_times(vm->host, path.text, times, flags)
+                                                        : utimensat(directory, path.text, times, flags)));
 }
 
 static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
@@ -240,10 +249,10 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
 
     audit(vm, "os.truncate", ARGS(path.value, arg[1].value));
     if (!path.text)
-        return none_unless_failed(vm, vm->host->truncate(vm->host, path.fd, size));
+        return none_unless_failed(vm, UNLOCKED(vm, vm->host->truncate(vm->host, path.fd, size)));
 
     int fd = (int)path_check(vm, &path, descriptor_open(vm, path.text, O_WRONLY | O_NONBLOCK, 0));
-    int result = vm->host->truncate(vm->host, fd, size), error = errno;
+    int result = UNLOCKED(vm, vm->host->truncate(vm->host, fd, size)), error = errno;
     vm->host->close(vm->host, fd);
     errno = error;
     return path_done(vm, &path, result);
@@ -254,26 +263,28 @@ static Value posix_chdir(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "chdir", "path", PATH_OR_DESCRIPTOR);
 
     audit(vm, "os.chdir", ARGS(path.value));
-    return path_done(vm, &path, path.text ? chdir(path.text) : fchdir(path.fd));
+    return path_done(vm, &path, UNLOCKED(vm, path.text ? chdir(path.text) : fchdir(path.fd)));
 }
 
 static Value posix_chroot(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "chroot", "path", 0);
-    return path_done(vm, &path, chroot(path.text));
+    return path_done(vm, &path, UNLOCKED(vm, chroot(path.text)));
 }
 
 static Value posix_fchdir(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.chdir", ARGS(arg[0].value));
-    return none_unless_failed(vm, fchdir(descriptor_of(vm, arg[0].value)));
+
+    int fd = descriptor_of(vm, arg[0].value);
+    return none_unless_failed(vm, UNLOCKED(vm, fchdir(fd)));
 }
 
 static const char *working_directory(Vm *vm)
 {
     for (size_t size = 256;; size *= 4) {
-        const char *path = vm->host->getcwd(vm->host, heap_payload(vm, size), size);
-        if (path)
+        char *path = heap_payload(vm, size);
+        if (UNLOCKED(vm, vm->host->getcwd(vm->host, path, size)))
             return path;
         if (errno != ERANGE)
             raise_errno(vm);

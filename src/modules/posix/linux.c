@@ -138,10 +138,10 @@ static Value posix_splice(Vm *vm, Value module, const Arg *arg)
 /* ---- Extended attributes ---- */
 
 /* The one of a call's three forms that suits the path. */
-#define ON_PATH(call, path, follow, ...)            \
-    (!(path).text ? f##call((path).fd, __VA_ARGS__) \
-     : (follow)   ? call((path).text, __VA_ARGS__)  \
-                  : l##call((path).text, __VA_ARGS__))
+#define ON_PATH(call, path, follow, ...)                        \
+    UNLOCKED(vm, !(path).text ? f##call((path).fd, __VA_ARGS__) \
+                 : (follow)   ? call((path).text, __VA_ARGS__)  \
+                              : l##call((path).text, __VA_ARGS__))
 
 static const char *attribute_text(Vm *vm, Value name, const char *function)
 {

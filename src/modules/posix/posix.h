@@ -8,6 +8,7 @@
 #include "object/object.h"
 #include "object/struct_sequence.h"
 #include "runtime/sys.h"
+#include "runtime/threads.h"
 
 #include <sched.h>
 

@@ -2,6 +2,7 @@
 #include "modules/posix/posix.h"
 
 #include "os/process.h"
+#include "runtime/import.h"
 #include "runtime/runtime.h"
 #include "runtime/threads.h"
 
@@ -54,17 +55,30 @@ static void run_fork_handlers(Vm *vm, ForkMoment moment)
     }
 }
 
+static void prepare_to_fork(Vm *vm, void *unused)
+{
+    io_flush_all(vm);
+    import_lock_acquire(vm);
+}
+
 pid_t process_fork(Vm *vm)
 {
     if (vm_is_finalizing(vm))
         raise_error(vm, EXC_PythonFinalizationError, "can't fork at interpreter shutdown");
     run_fork_handlers(vm, BEFORE_FORK);
-    io_flush_all(vm);
+
+    /* What the handlers took, the parent's must give back, even if a signal ends the wait. */
+    Value interruption = protect(vm, prepare_to_fork, NULL);
+    if (interruption) {
+        run_fork_handlers(vm, IN_PARENT);
+        rethrow(vm, interruption);
+    }
 
     pid_t child = fork();
     int error = errno;
     if (child == 0)
         threads_after_fork(vm);
+    import_lock_release(vm);
     run_fork_handlers(vm, child == 0 ? IN_CHILD : IN_PARENT);
     errno = error;
     return child;

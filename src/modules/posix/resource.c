@@ -59,6 +59,12 @@ static struct rlimit limit_parse(Vm *vm, Value limits)
     return (struct rlimit){(rlim_t)to_int64(vm, pair->items[0]), (rlim_t)to_int64(vm, pair->items[1])};
 }
 
+static void note_new_limit(Vm *vm, unsigned resource)
+{
+    if (resource == RLIMIT_AS || resource == RLIMIT_DATA)
+        vm_fit_process_limits(vm);
+}
+
 static Value resource_prlimit(Vm *vm, Value module, const Arg *arg)
 {
     unsigned resource = resource_number(vm, INT_ARG(1));
@@ -70,6 +76,7 @@ static Value resource_prlimit(Vm *vm, Value module, const Arg *arg)
     if (result < 0 && errno == EINVAL)
         raise_error(vm, EXC_ValueError, "current limit exceeds maximum limit");
     check_result(vm, result);
+    note_new_limit(vm, resource);
     return limit_value(vm, old);
 }
 
@@ -92,7 +99,9 @@ static Value resource_setrlimit(Vm *vm, Value module, const Arg *arg)
     if (result < 0 && (errno == EINVAL || errno == EPERM))
         raise_error(vm, EXC_ValueError,
                     errno == EINVAL ? "current limit exceeds maximum limit" : "not allowed to raise maximum limit");
-    return none_unless_failed(vm, result);
+    check_result(vm, result);
+    note_new_limit(vm, resource);
+    return NONE;
 }
 
 static Value resource_getpagesize(Vm *vm, Value module, const Arg *arg)

@@ -76,9 +76,9 @@ Value stat_result_new(Vm *vm, const struct stat *status)
 int path_status(Vm *vm, int directory, const char *path, bool follow, struct stat *status)
 {
     if (directory != AT_FDCWD)
-        return fstatat(directory, path, status, follow ? 0 : AT_SYMLINK_NOFOLLOW);
+        return UNLOCKED(vm, fstatat(directory, path, status, follow ? 0 : AT_SYMLINK_NOFOLLOW));
     io_flush_path(vm, path);
-    return (follow ? vm->host->stat : vm->host->lstat)(vm->host, path, status);
+    return UNLOCKED(vm, (follow ? vm->host->stat : vm->host->lstat)(vm->host, path, status));
 }
 
 static Value describe(Vm *vm, Path path, int directory, bool follow)
@@ -91,7 +91,7 @@ static Value describe(Vm *vm, Path path, int directory, bool follow)
         raise_error(vm, EXC_ValueError, "stat: cannot use fd and follow_symlinks together");
     path_check(vm, &path,
                path.text ? path_status(vm, directory, path.text, follow, &status)
-                         : vm->host->fstat(vm->host, path.fd, &status));
+                         : UNLOCKED(vm, vm->host->fstat(vm->host, path.fd, &status)));
     return stat_result_new(vm, &status);
 }
 
@@ -123,8 +123,8 @@ static Value posix_access(Vm *vm, Value module, const Arg *arg)
                           !(INT_ARG(1) & (S_ISDIR(status.st_mode) ? W_OK : W_OK | X_OK)));
 
     int directory = directory_descriptor(vm, arg[2].value);
-    return bool_value((directory == AT_FDCWD ? vm->host->access(vm->host, path.text, INT_ARG(1), flags)
-                                             : faccessat(directory, path.text, INT_ARG(1), flags)) == 0);
+    return bool_value(UNLOCKED(vm, directory == AT_FDCWD ? vm->host->access(vm->host, path.text, INT_ARG(1), flags)
+                                                         : faccessat(directory, path.text, INT_ARG(1), flags)) == 0);
 }
 
 static Value posix_statvfs(Vm *vm, Value module, const Arg *arg)
@@ -132,7 +132,7 @@ static Value posix_statvfs(Vm *vm, Value module, const Arg *arg)
     Path path = path_parse(vm, arg[0].value, "statvfs", "path", PATH_OR_DESCRIPTOR);
     struct statvfs status;
 
-    path_check(vm, &path, path.text ? statvfs(path.text, &status) : fstatvfs(path.fd, &status));
+    path_check(vm, &path, UNLOCKED(vm, path.text ? statvfs(path.text, &status) : fstatvfs(path.fd, &status)));
     uint64_t numbers[] = {status.f_bsize,  status.f_frsize,  status.f_blocks, status.f_bfree,
                           status.f_bavail, status.f_files,   status.f_ffree,  status.f_favail,
                           status.f_flag,   status.f_namemax, status.f_fsid};

@@ -84,17 +84,23 @@ static Value termios_tcdrain(Vm *vm, Value module, const Arg *arg)
 
 static Value termios_tcflush(Vm *vm, Value module, const Arg *arg)
 {
-    return check_terminal(vm, tcflush(descriptor_of(vm, arg[0].value), INT_ARG(1)));
+    int fd = descriptor_of(vm, arg[0].value);
+
+    return check_terminal(vm, UNLOCKED(vm, tcflush(fd, INT_ARG(1))));
 }
 
 static Value termios_tcflow(Vm *vm, Value module, const Arg *arg)
 {
-    return check_terminal(vm, tcflow(descriptor_of(vm, arg[0].value), INT_ARG(1)));
+    int fd = descriptor_of(vm, arg[0].value);
+
+    return check_terminal(vm, UNLOCKED(vm, tcflow(fd, INT_ARG(1))));
 }
 
 static Value termios_tcsendbreak(Vm *vm, Value module, const Arg *arg)
 {
-    return check_terminal(vm, tcsendbreak(descriptor_of(vm, arg[0].value), INT_ARG(1)));
+    int fd = descriptor_of(vm, arg[0].value);
+
+    return check_terminal(vm, UNLOCKED(vm, tcsendbreak(fd, INT_ARG(1))));
 }
 
 static Value termios_tcgetwinsize(Vm *vm, Value module, const Arg *arg)

@@ -1,5 +1,6 @@
 /* The _socket module, behind socket: its constants, the default timeout and the small functions. */
 #include "modules/socket/socket.h"
+#include "runtime/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,7 +83,7 @@ static Value socket_dup(Vm *vm, Value module, const Arg *arg)
 
 static Value socket_close(Vm *vm, Value module, const Arg *arg)
 {
-    if (vm->host->close(vm->host, (int)arg[0].index) < 0 && errno != ECONNRESET)
+    if (UNLOCKED(vm, vm->host->close(vm->host, (int)arg[0].index)) < 0 && errno != ECONNRESET)
         raise_errno(vm);
     return NONE;
 }

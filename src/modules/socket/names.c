@@ -5,6 +5,7 @@
 #include "object/buffer.h"
 #include "object/codec.h"
 #include "runtime/limits.h"
+#include "runtime/threads.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -360,8 +361,9 @@ enum { ENTRY_ROOM = 4096 };
 static Value socket_getservbyname(Vm *vm, Value module, const Arg *arg)
 {
     struct servent entry, *found = NULL;
+    char room[ENTRY_ROOM];
 
-    getservbyname_r(arg[0].text, arg[1].text, &entry, heap_payload(vm, ENTRY_ROOM), ENTRY_ROOM, &found);
+    UNLOCKED(vm, getservbyname_r(arg[0].text, arg[1].text, &entry, room, sizeof room, &found));
     if (!found)
         raise_error(vm, EXC_OSError, "service/proto not found");
     return small_int(ntohs((uint16_t)found->s_port));
@@ -370,11 +372,11 @@ static Value socket_getservbyname(Vm *vm, Value module, const Arg *arg)
 static Value socket_getservbyport(Vm *vm, Value module, const Arg *arg)
 {
     struct servent entry, *found = NULL;
+    char room[ENTRY_ROOM];
 
     if (arg[0].index < 0 || arg[0].index > UINT16_MAX)
         raise_error(vm, EXC_OverflowError, "getservbyport: port must be 0-65535.");
-    getservbyport_r(htons((uint16_t)arg[0].index), arg[1].text, &entry, heap_payload(vm, ENTRY_ROOM), ENTRY_ROOM,
-                    &found);
+    UNLOCKED(vm, getservbyport_r(htons((uint16_t)arg[0].index), arg[1].text, &entry, room, sizeof room, &found));
     if (!found)
         raise_error(vm, EXC_OSError, "port/proto not found");
     return os_text(vm, found->s_name);
@@ -383,8 +385,9 @@ static Value socket_getservbyport(Vm *vm, Value module, const Arg *arg)
 static Value socket_getprotobyname(Vm *vm, Value module, const Arg *arg)
 {
     struct protoent entry, *found = NULL;
+    char room[ENTRY_ROOM];
 
-    getprotobyname_r(arg[0].text, &entry, heap_payload(vm, ENTRY_ROOM), ENTRY_ROOM, &found);
+    UNLOCKED(vm, getprotobyname_r(arg[0].text, &entry, room, sizeof room, &found));
     if (!found)
         raise_error(vm, EXC_OSError, "protocol not found");
     return small_int(found->p_proto);

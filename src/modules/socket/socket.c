@@ -241,7 +241,7 @@ static Value socket_close(Vm *vm, Value self, const Arg *arg)
     int fd = as_socket(self)->fd;
 
     as_socket(self)->fd = -1;
-    if (fd != -1 && descriptor_close_held(vm, fd) < 0 && errno != ECONNRESET)
+    if (fd != -1 && UNLOCKED(vm, descriptor_close_held(vm, fd)) < 0 && errno != ECONNRESET)
         raise_errno(vm);
     return NONE;
 }

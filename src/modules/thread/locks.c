@@ -35,12 +35,28 @@ static int64_t acquire_deadline(Vm *vm, bool blocking, double timeout)
     return lock_deadline(vm, timeout);
 }
 
+/* A lock that is given up is free for any thread, so one that takes it over and over need not wait for the others each
+ * time. But a waiter that is woken and finds it taken again joins a second queue, and is then handed the lock itself.
+ */
+static const void *overtaken(const Lock *lock)
+{
+    return &lock->depth;
+}
+
 static bool take(Vm *vm, Lock *lock, int64_t deadline)
 {
-    while (lock->depth) {
+    for (const void *queue = lock; lock->depth;) {
         lock->is_contended = true;
-        if (!thread_wait(vm, lock, deadline))
+
+        WaitResult result = thread_wait(vm, queue, deadline);
+        if (result == WAIT_TOO_LATE)
             return false;
+        if (result == WAIT_WOKEN && queue == overtaken(lock)) {
+            lock->owner = vm->thread->identifier;
+            return true;
+        }
+        if (result == WAIT_WOKEN)
+            queue = overtaken(lock);
     }
     lock->depth = 1;
     lock->owner = vm->thread->identifier;
@@ -49,9 +65,9 @@ static bool take(Vm *vm, Lock *lock, int64_t deadline)
 
 static void give_up(Vm *vm, Lock *lock)
 {
-    lock->depth = 0;
     lock->owner = 0;
-    if (lock->is_contended)
+    lock->depth = lock->is_contended && thread_wake(vm, overtaken(lock));
+    if (lock->is_contended && !lock->depth)
         lock->is_contended = thread_wake(vm, lock);
 }
 

@@ -50,8 +50,7 @@ static void mark_running(Vm *vm, Handle *handle, uint64_t identifier)
 static void mark_done(Vm *vm, Handle *handle)
 {
     handle->state = HANDLE_DONE;
-    while (thread_wake(vm, handle))
-        continue;
+    thread_wake_all(vm, handle);
 }
 
 static Handle *started_handle(Vm *vm, Value self)
@@ -253,16 +252,24 @@ static Value thread_count(Vm *vm, Value self, const Arg *arg)
     return small_int(count);
 }
 
-/* The threads that it waits for may start others, so it looks again from the start after each. */
-static Value thread_shutdown(Vm *vm, Value self, const Arg *arg)
+static List *threads_to_wait_for(Vm *vm)
 {
+    List *handles = list_new(vm, 0);
     Handle *handle;
 
     for (size_t position = 0; (handle = next_running(vm, &position));) {
-        if (!handle->is_daemon && handle->identifier != vm->thread->identifier) {
-            join(vm, handle, OS_NEVER);
-            position = 0;
-        }
+        if (!handle->is_daemon && handle->identifier != vm->thread->identifier)
+            list_append(vm, handles, to_value(handle));
+    }
+    return handles;
+}
+
+/* The threads that it waits for may start others. */
+static Value thread_shutdown(Vm *vm, Value self, const Arg *arg)
+{
+    for (const List *handles; (handles = threads_to_wait_for(vm))->len;) {
+        for (size_t i = 0; i < handles->len; i++)
+            join(vm, (Handle *)handles->items[i], OS_NEVER);
     }
     return NONE;
 }

@@ -3,6 +3,7 @@
 #include "py2/builtins/builtins.h"
 #include "py2/import.h"
 #include "py2/text/strings.h"
+#include "runtime/import.h"
 
 static Value imp_get_magic(Vm *vm, Value self, const Arg *arg)
 {

@@ -6,6 +6,7 @@
 #include "object/builder.h"
 #include "object/codec.h"
 #include "runtime/import/internal.h"
+#include "runtime/threads.h"
 
 enum { READ_SIZE = 4096 };
 
@@ -20,7 +21,7 @@ bool read_descriptor(Vm *vm, int fd, Span *contents)
         builder_reserve(vm, &builder, (size_t)status.st_size + READ_SIZE);
     for (;;) {
         char *room = builder_reserve(vm, &builder, builder.size ? 1 : READ_SIZE);
-        ssize_t count = host->read(host, fd, room, builder.capacity - builder.size);
+        ssize_t count = UNLOCKED(vm, host->read(host, fd, room, builder.capacity - builder.size));
 
         if (count == 0)
             break;
@@ -51,7 +52,8 @@ static void close_file(Vm *vm, Cleanup *cleanup)
 
 bool read_file(Vm *vm, Str *path, Span *contents)
 {
-    OpenFile file = {.fd = vm->host->open(vm->host, str_to_os(vm, path), O_RDONLY, 0)};
+    const char *text = str_to_os(vm, path);
+    OpenFile file = {.fd = UNLOCKED(vm, vm->host->open(vm->host, text, O_RDONLY, 0))};
 
     if (file.fd < 0)
         return false;

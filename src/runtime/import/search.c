@@ -4,6 +4,7 @@
 #include "modules/io/io.h"
 #include "object/codec.h"
 #include "runtime/import/internal.h"
+#include "runtime/threads.h"
 
 typedef enum Found { FOUND_NOTHING, FOUND_FILE, FOUND_FOLDER, FOUND_ARCHIVE } Found;
 
@@ -17,7 +18,7 @@ static Found look_at(Vm *vm, Str *path, Location *location)
     if (relative)
         return !location->entry ? FOUND_NOTHING : library_is_directory(location->entry) ? FOUND_FOLDER : FOUND_FILE;
     io_flush_path(vm, text);
-    if (vm->host->stat(vm->host, text, &status) != 0)
+    if (UNLOCKED(vm, vm->host->stat(vm->host, text, &status)) != 0)
         return errno == ENOTDIR ? FOUND_ARCHIVE : FOUND_NOTHING;
     location->source_time = (uint32_t)status.st_mtime;
     location->source_size = (uint32_t)status.st_size;
