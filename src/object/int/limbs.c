@@ -1,7 +1,33 @@
 /* Multiplication and division of limb arrays of any size, as bounded calls to GMP with a poll before each large one. */
 #include "object/int/limbs.h"
 
+#include <stdlib.h>
+
+#include "heap/error.h"
+#include "heap/quota.h"
+
 enum { LIMBS_WORTH_A_POLL = 1 << 10 };
+
+/* What the C library has just had back, it can give again, in pieces too unless it was small. */
+static bool could_allocate(size_t size)
+{
+    void *volatile probe = malloc(MAX(size, (size_t)2048));
+    bool succeeded = probe;
+
+    free(probe);
+    return succeeded;
+}
+
+void limbs_require_memory(Vm *vm, size_t count)
+{
+    size_t size = count * GMP_LIMBS_PER_LIMB * sizeof(Limb);
+
+    if (could_allocate(size))
+        return;
+    heap_give_back(vm);
+    if (!could_allocate(size))
+        raise_no_memory(vm);
+}
 
 Limb *limbs_new(Vm *vm, size_t count)
 {
@@ -65,6 +91,7 @@ void limbs_multiply(Vm *vm, Limb *product, const Limb *left, size_t left_count, 
     }
     if (left_count >= LIMBS_WORTH_A_POLL)
         vm_poll(vm);
+    limbs_require_memory_if_large(vm, MIN(left_count, (size_t)LIMBS_PER_CALL));
     if (left_count <= LIMBS_PER_CALL && left == right && left_count == right_count)
         mpn_sqr(product, left, (mp_size_t)left_count);
     else if (left_count <= LIMBS_PER_CALL)
@@ -115,6 +142,7 @@ void limbs_divide(Vm *vm, Limb *quotient, Limb *remainder, const Limb *dividend,
     }
     if (count >= LIMBS_WORTH_A_POLL)
         vm_poll(vm);
+    limbs_require_memory_if_large(vm, MIN(count, (size_t)LIMBS_PER_CALL));
     if (count <= LIMBS_PER_CALL)
         mpn_tdiv_qr(quotient, remainder, 0, dividend, (mp_size_t)count, divisor, (mp_size_t)divisor_count);
     else if (divisor_count > count - divisor_count + 2)

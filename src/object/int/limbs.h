@@ -16,6 +16,8 @@ enum {
     /* GMP can't be interrupted, and aborts when it is out of memory. Operands of up to this many limbs keep one of its
      * multiplications or divisions to a fraction of a second and a few megabytes; larger work is split. */
     LIMBS_PER_CALL = 1 << 17,
+    LIMBS_ON_STACK = 256,
+    GMP_LIMBS_PER_LIMB = 10, /* of working memory: up to 6.3 were measured, and twice that for an inverse */
 };
 
 /* Any int, seen as limbs. It may point into itself, so it is never copied. */
@@ -113,6 +115,16 @@ Value int_from_limbs(Vm *vm, const Limb *limbs, size_t count, bool negative);
 
 /* Zeroed working memory. */
 Limb *limbs_new(Vm *vm, size_t count);
+
+/* Call this before GMP works on operands of up to `count` limbs: it raises MemoryError where GMP would abort. */
+void limbs_require_memory(Vm *vm, size_t count);
+
+/* The same for the mpn functions, which keep what little a small operand needs on the C stack. */
+ALWAYS_INLINE void limbs_require_memory_if_large(Vm *vm, size_t count)
+{
+    if (UNLIKELY(count >= LIMBS_ON_STACK))
+        limbs_require_memory(vm, count);
+}
 
 /* Writes left_count + right_count limbs, which overlap neither operand. Neither count is zero. */
 void limbs_multiply(Vm *vm, Limb *product, const Limb *left, size_t left_count, const Limb *right, size_t right_count);

@@ -9,6 +9,7 @@
 
 enum {
     GCD_LIMBS_PER_CALL = LIMBS_PER_CALL / 4,
+    POWER_TABLE_SCALE = 64,        /* GMP's table of powers grows with the exponent, up to 512 numbers */
     POWER_WORK_PER_CALL = 1 << 22, /* limbs of exponent, times the square of the limbs of modulus */
 };
 
@@ -127,6 +128,7 @@ static Value invert(Vm *vm, Value number, Value modulus)
     if (m.count > GCD_LIMBS_PER_CALL)
         return invert_by_steps(vm, number, modulus);
     BigInt *room = int_allocate(vm, m.count);
+    limbs_require_memory(vm, 2 * m.count);
     mpz_init(inverse);
     if (mpz_invert(inverse, view_as_mpz(n_storage, &n), view_as_mpz(m_storage, &m)))
         return take_mpz(room, inverse);
@@ -160,6 +162,7 @@ static Value reduced_power(Vm *vm, Value base, const IntView *exponent, Value mo
     if ((DoubleLimb)m.count * m.count * exponent->count > POWER_WORK_PER_CALL)
         return power_by_squaring(vm, base, exponent, modulus);
     BigInt *room = int_allocate(vm, m.count);
+    limbs_require_memory(vm, m.count * (1 + MIN(exponent->count, (size_t)POWER_TABLE_SCALE)));
     mpz_init(result);
     mpz_powm(result, view_as_mpz(b_storage, &b), view_as_mpz(e_storage, exponent), view_as_mpz(m_storage, &m));
     return take_mpz(room, result);
@@ -204,6 +207,7 @@ Value int_gcd(Vm *vm, Value left, Value right)
 
     mpz_t divisor, a_storage, b_storage;
     BigInt *room = int_allocate(vm, MIN(a.count, b.count));
+    limbs_require_memory(vm, MAX(a.count, b.count));
     mpz_init(divisor);
     mpz_gcd(divisor, view_as_mpz(a_storage, &a), view_as_mpz(b_storage, &b));
     return take_mpz(room, divisor);
@@ -232,6 +236,7 @@ Value int_square_root(Vm *vm, Value number)
         return square_root_by_halves(vm, number);
     size_t count = (view.count + 1) / 2;
     BigInt *root = int_allocate(vm, count);
+    limbs_require_memory_if_large(vm, view.count);
     mpn_sqrtrem(root->limbs, NULL, view.limbs, (mp_size_t)view.count);
     return int_finish(root, count, false);
 }

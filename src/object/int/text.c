@@ -7,7 +7,10 @@
 
 #include <math.h>
 
-enum { DIGITS_PER_CALL = LIMBS_PER_CALL * 4 };
+enum {
+    DIGITS_PER_CALL = LIMBS_PER_CALL * 4,
+    LIMBS_CONVERTED_DIRECTLY = 8, /* GMP converts fewer with no memory of its own */
+};
 
 static const char digit_characters[] = "0123456789abcdefghijklmnopqrstuvwxyz";
 
@@ -60,6 +63,8 @@ static void write_digits(Vm *vm, uint8_t *digits, size_t width, Value number, in
     /* GMP destroys its input, and may write leading zeroes. */
     Limb *copy = memcpy(limbs_new(vm, view.count + 1), view.limbs, view.count * sizeof(Limb));
     uint8_t *written = heap_payload(vm, width + LIMB_BITS + 1);
+    if (view.count >= LIMBS_CONVERTED_DIRECTLY && !is_binary_base(base))
+        limbs_require_memory(vm, view.count);
     size_t count = mpn_get_str(written, base, copy, (mp_size_t)view.count), kept = MIN(count, width);
     memcpy(digits + width - kept, written + count - kept, kept);
 }
@@ -105,7 +110,10 @@ static Value read_digits(Vm *vm, const uint8_t *digits, size_t count, int base)
         Value upper = int_multiply(vm, read_digits(vm, digits, count - half, base), scale);
         return int_add(vm, upper, read_digits(vm, digits + count - half, half, base));
     }
-    BigInt *big = int_allocate(vm, (size_t)((double)count * log2(base)) / LIMB_BITS + 2);
+    size_t limb_count = (size_t)((double)count * log2(base)) / LIMB_BITS + 2;
+    BigInt *big = int_allocate(vm, limb_count);
+    if (limb_count >= LIMBS_CONVERTED_DIRECTLY && !is_binary_base(base))
+        limbs_require_memory(vm, limb_count);
     return int_finish(big, (size_t)mpn_set_str(big->limbs, digits, count, base), false);
 }
 
