@@ -109,6 +109,9 @@ void *os_library_open(const char *name);
 void *os_library_symbol(void *library, const char *name);
 const char *os_library_error(void);
 
+/* Keeps the library that has this address loaded, as another now points into it. */
+void os_library_keep(const void *address);
+
 /* A descriptor for reading a file that has these contents and no name, or -1 with errno. */
 int os_memory_file(const void *contents, size_t size);
 
@@ -126,7 +129,7 @@ typedef enum Grant {
     GRANT_ALL = 1 << 5,
 } Grant;
 
-/* In errno, with the Grant that was needed. */
+/* In errno, with the Grant that was needed. GRANT_ALL comes with the one that was not enough. */
 enum { HOST_DENIED = 1 << 16 };
 
 typedef struct Host Host;

@@ -56,3 +56,11 @@ const char *os_library_error(void)
     const char *message = dlerror();
     return message ? message : "unknown error";
 }
+
+void os_library_keep(const void *address)
+{
+    Dl_info found;
+
+    if (dladdr(address, &found))
+        dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}

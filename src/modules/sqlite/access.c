@@ -6,7 +6,8 @@
 #include "runtime/threads.h"
 
 enum {
-    POLL_INTERVAL = 10000, /* instructions of SQLite's machine */
+    POLL_INTERVAL = 10000,      /* instructions of SQLite's machine */
+    SANDBOX_POLL_INTERVAL = 32, /* there, any of them may be made to take long */
     MILLISECOND = 1000000,
     LONGEST_BUSY_SLEEP = 50, /* milliseconds */
     BUSY_TRIES_BEFORE_COLLECTING = 10,
@@ -92,14 +93,18 @@ int connection_call(Vm *vm, Connection *connection, SqliteCall *function, Reques
 
     request->api = connection->api;
     request->database = connection->database;
-    vm_blocking(vm, run_call, &call);
+    ON_ACCOUNT(vm, vm_blocking(vm, run_call, &call));
     return call.status;
 }
 
 bool connection_call_back(Connection *connection, void (*work)(Vm *vm, void *data), void *data)
 {
+    struct Account *payer = account_swap(NULL);
+
     /* With nobody there, the collector is releasing what no finalizer closed. */
-    return connection->holder && thread_call_back(connection->holder, work, data);
+    bool has_returned = connection->holder && thread_call_back(connection->holder, work, data);
+    account_swap(payer);
+    return has_returned;
 }
 
 /* ---- Errors ---- */
@@ -135,8 +140,7 @@ static void run_pause(Vm *vm, void *data)
     rethrow(vm, error);
 }
 
-/* Runs `work` from a callback. If it raises, that is kept for when SQLite has given up. */
-static bool is_interrupted(Connection *connection, void (*work)(Vm *vm, void *connection))
+bool connection_interrupt_by(Connection *connection, void (*work)(Vm *vm, void *connection))
 {
     return !connection_call_back(connection, run_pause, &(Pause){connection, work});
 }
@@ -152,9 +156,14 @@ static int on_progress(void *data)
     uint32_t reasons = __atomic_load_n(&connection->vm->poll, __ATOMIC_RELAXED);
 
     if (reasons & (POLL_STOP | POLL_METERED | (connection->defers_signals ? 0 : POLL_SIGNAL)) &&
-        is_interrupted(connection, poll_vm))
+        connection_interrupt_by(connection, poll_vm))
         return true;
-    return connection->progress_handler && progress_handler_objects(connection);
+    if (account_is_behind() && connection_interrupt_by(connection, account_settle))
+        return true;
+    if (!connection->progress_handler || ++connection->polls < connection->polls_per_report)
+        return false;
+    connection->polls = 0;
+    return progress_handler_objects(connection);
 }
 
 static void wait_for_lock(Vm *vm, void *data)
@@ -181,12 +190,19 @@ static int on_busy(void *data, int tries)
         connection->busy_since = os_monotonic_time();
     if (os_monotonic_time() - connection->busy_since >= connection->timeout)
         return false;
-    return !is_interrupted(connection, tries == BUSY_TRIES_BEFORE_COLLECTING ? collect_dropped : wait_for_lock);
+    return !connection_interrupt_by(connection,
+                                    tries == BUSY_TRIES_BEFORE_COLLECTING ? collect_dropped : wait_for_lock);
 }
 
 void connection_set_progress_interval(Connection *connection, int instructions)
 {
-    connection->api->progress_handler(connection->database, instructions ?: POLL_INTERVAL, on_progress, connection);
+    int longest = is_sandboxed(connection->vm) ? SANDBOX_POLL_INTERVAL : POLL_INTERVAL,
+        wanted = instructions ?: longest;
+
+    connection->polls = 0;
+    connection->polls_per_report = (wanted - 1) / longest + 1;
+    connection->api->progress_handler(connection->database, wanted / connection->polls_per_report, on_progress,
+                                      connection);
 }
 
 void connection_install_handlers(Connection *connection)
@@ -233,6 +249,7 @@ static void handle_release(Vm *vm, Object *object)
 
     if (handle->pointer)
         call_close_handle(&(Request){handle->api, .pointer = handle->pointer, .flags = handle->sql != NULL});
+    account_refund(vm);
 }
 
 const TypeSpec handle_spec = {

@@ -296,7 +296,18 @@ static int on_authorize(void *connection, int action, const char *first, const c
     Invocation invocation = {connection, EMPTY, run_authorizer, .texts = {first, second, database, trigger},
                              .number = action};
 
+    if (is_sandboxed(invocation.connection->vm) && sandbox_objects_to(connection, action, first, second))
+        return SQLITE_DENY;
+    if (!invocation.connection->has_authorizer)
+        return SQLITE_OK;
     return invoke(&invocation) ? invocation.number : SQLITE_DENY;
+}
+
+void connection_install_authorizer(Connection *connection)
+{
+    bool is_needed = connection->has_authorizer || is_sandboxed(connection->vm);
+
+    connection->api->set_authorizer(connection->database, is_needed ? on_authorize : NULL, connection);
 }
 
 static Value set_authorizer(Vm *vm, Value self, const Arg *arg)
@@ -306,7 +317,8 @@ static Value set_authorizer(Vm *vm, Value self, const Arg *arg)
 
     connection_enter(vm, connection, &visit);
     gc_set(vm, connection, authorizer, arg[0].value);
-    connection->api->set_authorizer(connection->database, arg[0].value == NONE ? NULL : on_authorize, connection);
+    connection->has_authorizer = arg[0].value != NONE;
+    connection_install_authorizer(connection);
     connection_leave(vm, &visit);
     return NONE;
 }
@@ -345,9 +357,10 @@ static void report_long_statement(Vm *vm, void *data)
 static void run_tracer(Vm *vm, Invocation *invocation)
 {
     const Sqlite *api = invocation->connection->api;
-    char *expanded = api->expanded_sql(invocation->statement);
+    char *expanded;
     SqliteMemory memory;
 
+    ON_ACCOUNT(vm, expanded = api->expanded_sql(invocation->statement));
     invocation->callable = invocation->connection->tracer;
     sqlite_memory_own(vm, &memory, expanded);
     if (!expanded && sqlite_state(vm)->reports_callback_errors)

@@ -205,6 +205,7 @@ static void connection_release(Vm *vm, Object *object)
 
     if (connection->database && !connection->holder)
         connection->api->close_v2(connection->database);
+    account_refund(vm);
     heap_note_outside_memory(vm, connection, &connection->noted_size, 0);
 }
 
@@ -212,7 +213,7 @@ static void connection_release(Vm *vm, Object *object)
 
 static int call_open(Request *request)
 {
-    return request->api->open_v2(request->text, request->data, request->flags, NULL);
+    return request->api->open_v2(request->text, request->data, request->flags, request->other_text);
 }
 
 static sqlite3 *open_database(Vm *vm, const char *path, bool is_uri)
@@ -222,6 +223,8 @@ static sqlite3 *open_database(Vm *vm, const char *path, bool is_uri)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (is_uri ? SQLITE_OPEN_URI : 0);
     Request request = {.text = path, .data = &database, .flags = flags};
 
+    /* Whatever file SQLite might still want for a sandbox, this VFS keeps in memory. */
+    request.other_text = is_sandboxed(vm) ? "memdb" : NULL;
     io_flush_path(vm, path);
     for (bool is_first = true;; is_first = false) {
         int status = connection_call(vm, connection, call_open, &request);
@@ -244,6 +247,7 @@ static void start_afresh(Vm *vm, Connection *connection)
     close_database(vm, connection);
     connection->api = NULL;
     connection->vm = vm;
+    connection->has_authorizer = false;
     gc_set(vm, connection, handles, set_new(vm, EMPTY));
     gc_set(vm, connection, returned, list_new(vm, 0));
     gc_set(vm, connection, statements, dict_new(vm));
@@ -261,7 +265,7 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
 
     audit(vm, "sqlite3.connect", ARGS(arg[0].value));
     start_afresh(vm, connection);
-    connection->database = open_database(vm, path, arg[7].flag);
+    connection->database = open_database(vm, is_sandboxed(vm) ? sandbox_database_path(vm, path) : path, arg[7].flag);
     connection->api = &sqlite_state(vm)->api;
     sqlite_state(vm)->open_connections++;
     connection->timeout = sqlite_nanoseconds(arg[1].real);
@@ -270,6 +274,8 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->creator = arg[4].flag ? vm->thread->identifier : 0;
     connection->cache_size = (size_t)MAX(arg[6].index, 0);
     connection->autocommit = autocommit;
+    if (is_sandboxed(vm))
+        sandbox_confine_connection(vm, connection);
     connection_install_handlers(connection);
     if (arg[7].flag)
         connection_watch_image(vm, connection, "main");
@@ -380,6 +386,8 @@ static Value exchange_limit(Vm *vm, Value self, int category, int limit)
     Connection *connection = connection_check(vm, self);
     Visit visit;
 
+    if (category == SQLITE_LIMIT_WORKER_THREADS && limit > 0)
+        require_grant(vm, GRANT_ALL, "SQLite's worker threads");
     connection_enter(vm, connection, &visit);
     limit = connection->api->limit(connection->database, category, limit);
     if (limit < 0)

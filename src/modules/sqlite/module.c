@@ -186,6 +186,7 @@ static void populate(Vm *vm, Module *module)
     shared_library_bind(vm, "_sqlite3", "libsqlite3.so.0", (const char *const[]){SQLITE_FUNCTIONS(X) NULL},
                         &state->api);
 #undef X
+    sqlite_install_allocator(&state->api);
     __atomic_store_n(&user_data_function, state->api.user_data, __ATOMIC_RELAXED);
 
     state->Exception = exception_type(vm, EXC_Exception);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "modules/shared_library.h"
+#include "object/gate.h"
 #include "object/module.h"
 #include "object/object.h"
 #include "object/set.h"
@@ -19,7 +20,7 @@
 
 // clang-format off
 #define SQLITE_FUNCTIONS(X) \
-    X(libversion) X(threadsafe) X(complete) X(malloc64) X(free) X(errstr) \
+    X(config) X(initialize) X(libversion) X(threadsafe) X(complete) X(malloc64) X(free) X(errstr) \
     X(open_v2) X(close_v2) X(errmsg) X(system_errno) X(extended_errcode) X(interrupt) X(limit) X(db_config) X(get_autocommit) \
     X(changes) X(total_changes) X(last_insert_rowid) X(serialize) X(deserialize) X(db_status) X(file_control) \
     X(busy_handler) X(progress_handler) X(set_authorizer) X(trace_v2) X(create_collation_v2) \
@@ -63,6 +64,7 @@ typedef struct SqliteState {
     Dict *adapters, *converters;
     bool adapts_plain_types, reports_callback_errors;
     size_t open_connections;
+    struct Ledger *ledger; /* of a sandbox, from its first connection on */
 
     /* Cursors that were left with rows to give since the last look for dropped ones; see cursors_release_dropped. */
     size_t fresh_cursors, cursor_epoch;
@@ -102,7 +104,8 @@ typedef struct Connection {
     sqlite3 *database; /* NULL once closed */
     Thread *holder;    /* the thread that has entered, or NULL */
     size_t depth;      /* how often it has */
-    bool defers_signals;
+    bool defers_signals, has_authorizer, is_deserializing;
+    int polls_per_report, polls; /* how often SQLite polls for each call of the progress handler, and has since one */
 
     uint64_t creator; /* the only thread that may use it, or 0 */
     int64_t timeout, busy_since;
@@ -161,6 +164,9 @@ int connection_call(Vm *vm, Connection *connection, SqliteCall *call, Request *r
 /* From one of SQLite's callbacks: runs `work` with the VM's lock, and gives false if it raised. */
 bool connection_call_back(Connection *connection, void (*work)(Vm *vm, void *data), void *data);
 
+/* The same, but what `work` raises is kept for when SQLite has given up. True if it raised. */
+bool connection_interrupt_by(Connection *connection, void (*work)(Vm *vm, void *connection));
+
 /* Raises the connection's last error. */
 NORETURN void raise_database_error(Vm *vm, Connection *connection);
 NORETURN void raise_status(Vm *vm, int status, const char *message);
@@ -203,6 +209,49 @@ void connection_note_size(Vm *vm, Connection *connection);
 /* From now on, this database counts for the size of its file, if that is in memory. */
 void connection_watch_image(Vm *vm, Connection *connection, const char *schema);
 
+/* ---- account.c ---- */
+
+void sqlite_install_allocator(const Sqlite *api);
+
+/* For a sandbox, before its first connection. PermissionError if it has a memory limit that could not be kept. */
+void account_open(Vm *vm);
+
+/* Between these two, what SQLite allocates on this thread is the VM's. They don't raise, and nor may what is between.
+ */
+void account_begin(Vm *vm);
+void account_end(Vm *vm);
+
+/* Makes a call of SQLite's that may allocate much. */
+#define ON_ACCOUNT(vm, statement) \
+    do {                          \
+        if (is_sandboxed(vm))     \
+            account_begin(vm);    \
+        statement;                \
+        if (is_sandboxed(vm))     \
+            account_end(vm);      \
+    } while (0)
+
+/* Changes who pays on this thread, around a callback. NULL is nobody. Gives who did. */
+struct Account *account_swap(struct Account *account);
+
+/* Whether this thread's payer has much more than the heap knows of. Settling tells it, and may raise MemoryError. */
+bool account_is_behind(void);
+void account_settle(Vm *vm, void *unused);
+
+/* Tells the heap of what has been freed. It neither collects nor raises. */
+void account_refund(Vm *vm);
+
+/* ---- sandbox.c. These are for a sandboxed VM only. ---- */
+
+/* What to open for this name, or PermissionError. */
+const char *sandbox_database_path(Vm *vm, const char *path);
+
+/* For a connection that has just been opened. It is closed again if this raises. */
+void sandbox_confine_connection(Vm *vm, Connection *connection);
+
+/* For the authorizer. If the action is denied, the connection then holds the PermissionError. */
+bool sandbox_objects_to(Connection *connection, int action, const char *first, const char *second);
+
 /* ---- statement.c. The connection must have been entered. ---- */
 
 /* A prepared statement that nobody else is using, until it is given back. */
@@ -242,6 +291,9 @@ Value text_from_sqlite(Vm *vm, const char *text); /* None for NULL */
 NativeFunction connection_create_function, connection_create_aggregate, connection_create_window_function,
     connection_create_collation, connection_set_authorizer, connection_set_progress_handler,
     connection_set_trace_callback;
+
+/* Has SQLite ask before each action, if there is a sandbox or an authorizer to ask. */
+void connection_install_authorizer(Connection *connection);
 
 /* Calls the program's progress handler, and gives whether it wants the query stopped. */
 bool progress_handler_objects(Connection *connection);

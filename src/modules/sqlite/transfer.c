@@ -70,7 +70,9 @@ Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
     if (connection_has_live_handles(vm, connection))
         raise_status(vm, SQLITE_BUSY, "cannot deserialize while a query or blob is open");
 
+    connection->is_deserializing = true;
     int status = connection_call(vm, connection, call_deserialize, &request);
+    connection->is_deserializing = false;
     if (status != SQLITE_OK)
         raise_status(vm, status, connection->api->errstr(status));
     connection_watch_image(vm, connection, request.schema);

@@ -12,10 +12,14 @@
 Span value_bytes(Vm *vm, const Sqlite *api, sqlite3_value *value)
 {
     /* The pointer comes first, as asking for it may convert the value. Text is in UTF-8 whatever the file has. */
-    const void *data = api->value_type(value) == SQLITE_TEXT ? api->value_text(value) : api->value_blob(value);
-    size_t size = (size_t)api->value_bytes(value);
+    int type = api->value_type(value);
+    bool is_due = type == SQLITE_BLOB && api->value_bytes(value); /* A failure to expand a blob turns it into NULL. */
+    const void *data;
 
-    if (!data && size)
+    ON_ACCOUNT(vm, data = type == SQLITE_TEXT ? api->value_text(value) : api->value_blob(value));
+
+    size_t size = (size_t)api->value_bytes(value);
+    if (!data && (size || is_due || type == SQLITE_TEXT))
         raise_no_memory(vm);
     return (Span){(char *)(data ?: ""), size};
 }
@@ -98,9 +102,9 @@ void result_set(Vm *vm, const Sqlite *api, sqlite3_context *context, Value value
     else if (datum.type == SQLITE_FLOAT)
         api->result_double(context, datum.real);
     else if (datum.type == SQLITE_TEXT)
-        api->result_text64(context, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+        ON_ACCOUNT(vm, api->result_text64(context, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT, SQLITE_UTF8));
     else if (datum.type == SQLITE_BLOB)
-        api->result_blob64(context, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT);
+        ON_ACCOUNT(vm, api->result_blob64(context, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT));
     else
         RAISE_SQLITE(vm, ProgrammingError, "User-defined functions cannot return '%T' values to SQLite", value);
 }
@@ -108,6 +112,7 @@ void result_set(Vm *vm, const Sqlite *api, sqlite3_context *context, Value value
 static int bind(Vm *vm, const Sqlite *api, sqlite3_stmt *statement, int position, Value value)
 {
     Datum datum = datum_of(vm, value);
+    int status;
 
     switch (datum.type) {
     case SQLITE_NULL:
@@ -117,9 +122,13 @@ static int bind(Vm *vm, const Sqlite *api, sqlite3_stmt *statement, int position
     case SQLITE_FLOAT:
         return api->bind_double(statement, position, datum.real);
     case SQLITE_TEXT:
-        return api->bind_text64(statement, position, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+        ON_ACCOUNT(vm, status = api->bind_text64(statement, position, datum.bytes.data, datum.bytes.size,
+                                                 SQLITE_TRANSIENT, SQLITE_UTF8));
+        return status;
     case SQLITE_BLOB:
-        return api->bind_blob64(statement, position, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT);
+        ON_ACCOUNT(vm, status =
+                           api->bind_blob64(statement, position, datum.bytes.data, datum.bytes.size, SQLITE_TRANSIENT));
+        return status;
     default:
         RAISE_SQLITE(vm, ProgrammingError, "Error binding parameter %d: type '%T' is not supported", position, value);
     }

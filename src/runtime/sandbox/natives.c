@@ -42,7 +42,7 @@ static const Rule rules[] = {
     {"gc", FREE},
     {"krait", FREE, "is_granted verify"},
     {"faulthandler", FREE, "is_enabled"},
-    {"sqlite3", FREE, "register_adapter register_converter"}, /* SQLite has its own way to files, and to memory */
+    {"sqlite3", FREE}, /* modules/sqlite/sandbox.c keeps it in memory */
     {"socket", FREE,
      "getdefaulttimeout setdefaulttimeout htons ntohs htonl ntohl CMSG_LEN CMSG_SPACE inet_aton inet_ntoa inet_pton "
      "inet_ntop"},
