@@ -39,6 +39,7 @@ for task in "$@"; do
         need_header cmocka.h libcmocka-dev
         need_program openssl openssl
         need_program strace strace
+        [ -e /usr/share/zoneinfo/Europe/Paris ] || missing="$missing tzdata"
         ;;
     package)
         need_program dpkg-shlibdeps dpkg-dev

@@ -22,7 +22,7 @@ static bool fail(int error)
     return false;
 }
 
-static bool is_within(const char *path, const char *folder)
+bool path_is_within(const char *path, const char *folder)
 {
     size_t size = strlen(folder);
 
@@ -33,13 +33,14 @@ static void judge(Place *place, const Folders *folders)
 {
     place->is_readable = place->is_writable = place->is_removable = place->is_named = place->is_on_the_way = false;
     for (const Folders *folder = folders; folder; folder = folder->next) {
-        bool is_inside = is_within(place->path, folder->path), is_same = strcmp(place->path, folder->path) == 0;
+        bool is_inside = path_is_within(place->path, folder->path), is_same = strcmp(place->path, folder->path) == 0;
 
         place->is_readable |= is_inside;
         place->is_writable |= is_inside && folder->is_writable;
         place->is_removable |= is_inside && folder->is_writable && !is_same;
         place->is_named |= is_same;
-        place->is_on_the_way |= is_within(folder->path, place->path) || is_within(folder->spelling, place->path);
+        place->is_on_the_way |=
+            path_is_within(folder->path, place->path) || path_is_within(folder->spelling, place->path);
     }
 }
 

@@ -27,6 +27,9 @@ typedef struct Place {
     const char *name;
 } Place;
 
+/* For two paths like a Place's. A folder is within itself. */
+bool path_is_within(const char *path, const char *folder);
+
 /* False, with errno, for a path that is malformed or that breaks off inside a granted folder. */
 bool place_find(Place *place, const Folders *folders, const char *path, bool follows_last_link);
 

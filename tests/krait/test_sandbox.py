@@ -13,7 +13,7 @@ def write(path, text):
         file.write(text)
 
 
-def check(program, *options):
+def check(program, *options, **variables):
     """Runs in a folder that holds granted/, granted-too/ and outside/, and checks that outside/ is left alone."""
     with temporary_directory() as root:
         for name in ("granted", "granted/inner", "granted-too", "outside"):
@@ -32,7 +32,7 @@ def check(program, *options):
         posix.mkfifo(f"{root}/granted/pipe")
         before = posix.stat(f"{root}/outside/file")
         status, output, errors = run_python(
-            "--sandbox", *options, "-c", PRELUDE + program, directory=root, environment={"SECRET": "kept"}
+            "--sandbox", *options, "-c", PRELUDE + program, directory=root, environment={"SECRET": "kept", **variables}
         )
         assert status == 0, errors
         assert posix.listdir(f"{root}/outside") == ["file"]
@@ -219,6 +219,59 @@ import _hashlib
 print(_hashlib.openssl_sha256().hexdigest()[:4])
 """
     assert check(program, "--allow-env", "--allow-write=granted") == "e3b0\n"
+
+
+def test_no_library_can_be_put_where_the_loader_looks():
+    program = """
+for path in ("granted/inner/libexpat.so.1", "granted/within/plugin.so", "granted/missing/lib/libb2.so.1"):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    denied("all", open, path, "w")
+    denied("all", os.rename, "granted/file", path)
+os.mkdir("granted/new")
+open("granted/new/libexpat.so.1", "w").close()
+denied("all", os.rename, "granted/new", "granted/inner/glibc-hwcaps")
+denied("all", os.rename, "granted/inner", "granted/moved")
+denied("all", os.rename, "granted/missing", "granted/moved")
+denied("all", os.unlink, "granted/within")
+os.rename("granted/file", "granted/inner/notes.sort")
+os.rename("granted/new", "granted/newer")
+"""
+    check(program, "--allow-write=granted", LD_LIBRARY_PATH="granted/within:./granted/missing/lib")
+
+
+def test_what_the_hosts_variables_give_openssl_cannot_be_changed():
+    program = """
+denied("all", open, "granted/openssl.cnf", "w")
+denied("all", os.rename, "granted/file", "granted/openssl.cnf")
+denied("all", open, "granted/inner/file", "a")
+assert read("granted/inner/file") == "granted/inner"
+"""
+    check(program, "--allow-write=granted", OPENSSL_CONF="alias/openssl.cnf", OPENSSL_MODULES="granted/inner")
+
+
+def test_a_library_that_the_host_has_loaded_cannot_be_changed():
+    program = """
+import ctypes, krait, shutil, zlib
+shutil.copy(next(word for word in open("/proc/self/maps").read().split() if "/libz.so" in word), "copy")
+ctypes.CDLL("./copy")
+krait.VirtualMachine(allow_write=".").run_code("open('copy', 'r+')")
+"""
+    with temporary_directory() as root:
+        assert "denies writing where the process loads code from" in run_python("-c", program, directory=root)[2]
+
+
+def test_time_zones_can_be_read_and_the_processs_own_stays():
+    program = """
+import datetime, time, zoneinfo
+print(datetime.datetime(2020, 1, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")))
+denied("read", open, "/usr/share/zoneinfo/../../.." + os.path.abspath("outside/file"))
+denied("read", os.listdir, "/usr/share/zoneinfo/..")
+assert not os.access("/usr/share/zoneinfo/UTC", os.W_OK)
+time.tzset()
+os.environ["TZ"] = ":" + os.path.abspath("outside/file")
+denied("all", time.tzset)
+"""
+    assert check(program, "--allow-env") == "2020-01-01 00:00:00+01:00\n"
 
 
 def test_threads_need_their_grant():

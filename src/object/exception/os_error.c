@@ -121,6 +121,10 @@ static bool is_denial(Vm *vm, int number)
 
 static Str *describe_errno(Vm *vm, int number)
 {
+    if (is_denial(vm, number) && number & GRANT_ALL)
+        return denial_message(vm, GRANT_ALL,
+                              number & GRANT_WRITE ? "writing where the process loads code from"
+                                                   : "an abstract socket address");
     if (is_denial(vm, number))
         return denial_message(vm, (Grant)(number - HOST_DENIED), number & GRANT_WRITE ? "writing" : "reading");
 

@@ -238,7 +238,7 @@ Sandbox *sandbox_new(const Host *outer, unsigned grants)
 
 bool sandbox_allow(Sandbox *sandbox, const char *path, bool is_writable)
 {
-    return folders_add(&sandbox->folders, path, is_writable);
+    return folders_add(&sandbox->folders, path, is_writable) && (!is_writable || guards_create(sandbox));
 }
 
 const Host *sandbox_host(const Sandbox *sandbox)
@@ -256,6 +256,7 @@ void sandbox_free(Sandbox *sandbox)
     }
     free(sandbox->descriptors);
     os_mutex_destroy(&sandbox->renaming);
+    guards_free(sandbox->guards);
     folders_free(sandbox->folders);
     os_mutex_destroy(&sandbox->mutex);
     free(sandbox);

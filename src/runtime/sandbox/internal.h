@@ -31,10 +31,13 @@ typedef struct Descriptor {
     bool is_open;
 } Descriptor;
 
+typedef struct Guards Guards;
+
 struct Sandbox {
     Host host;
     const Host *outer;
     Folders *folders;
+    Guards *guards;
     int listings;     /* atomic */
     OsMutex renaming; /* keeps the program from moving a path that the system is about to follow */
 
@@ -67,3 +70,17 @@ bool sandbox_reach_writable(const Host *host, Place *place, const char *path, bo
 
 /* Fills in the table's entries that take a path. */
 void sandbox_add_path_entries(Host *host);
+
+/* ---- guards.c ---- */
+
+typedef enum Change {
+    CHANGE_CONTENTS, /* or making something new */
+    CHANGE_ENTRY,    /* removing or replacing it */
+    CHANGE_TREE,     /* replacing it with a folder or a link, which may bring any names with it */
+} Change;
+
+/* Each gives false, with errno, if it fails. */
+bool guards_create(Sandbox *sandbox);
+bool guards_permit(const Sandbox *sandbox, const Place *place, Change change);
+
+void guards_free(Guards *guards);

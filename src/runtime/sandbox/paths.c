@@ -6,42 +6,63 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/compiler.h"
 #include "os/system_host.h"
 #include "runtime/library.h"
 #include "runtime/sandbox/internal.h"
 
 enum { PLAIN_PERMISSIONS = 0777 }; /* a script can't make a set-user-ID file */
 
-typedef enum Need { TO_READ, TO_WRITE, TO_REMOVE } Need;
+typedef enum Need { TO_READ, TO_WRITE, TO_ADD, TO_REMOVE } Need;
 
 typedef struct Listing {
     const Host *host;
     HostDirectory *directory;
 } Listing;
 
+/* The system's time zones are to zoneinfo what its data files are to the rest of the Lib, so any sandbox may read them.
+ * These are the folders of sysconfig's TZPATH. */
+static bool find_among_time_zones(Place *place, const char *path, bool follow)
+{
+    static const char *const roots[] = {"/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo",
+                                        "/etc/zoneinfo"};
+    Folders *zones = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        if (path_is_within(path, roots[i]))
+            folders_add(&zones, roots[i], false);
+    }
+
+    bool is_sound = !zones || place_find(place, zones, path, follow);
+    folders_free(zones);
+    return is_sound;
+}
+
 static bool find(const Host *host, Place *place, const char *path, bool follow)
 {
     if (library_relative_path(path))
         return !fail(EROFS);
-    return place_find(place, sandbox_of(host)->folders, path, follow);
+    return place_find(place, sandbox_of(host)->folders, path, follow) &&
+           (place->is_readable || find_among_time_zones(place, path, follow));
 }
 
-static bool open_if_granted(Place *place, Need need)
+static bool open_if_granted(const Host *host, Place *place, Need need)
 {
-    if (need == TO_READ ? place->is_readable : need == TO_WRITE ? place->is_writable : place->is_removable)
-        return place_open(place);
-    errno = HOST_DENIED | (need == TO_READ ? GRANT_READ : GRANT_WRITE);
-    return false;
+    if (!(need == TO_READ ? place->is_readable : need == TO_WRITE ? place->is_writable : place->is_removable))
+        return !fail(HOST_DENIED | (need == TO_READ ? GRANT_READ : GRANT_WRITE));
+    if (need != TO_READ && !guards_permit(sandbox_of(host), place, need == TO_REMOVE ? CHANGE_ENTRY : CHANGE_CONTENTS))
+        return false;
+    return place_open(place);
 }
 
 static bool reach(const Host *host, Place *place, const char *path, Need need, bool follow)
 {
-    return find(host, place, path, follow) && open_if_granted(place, need);
+    return find(host, place, path, follow) && open_if_granted(host, place, need);
 }
 
 bool sandbox_reach_writable(const Host *host, Place *place, const char *path, bool is_new)
 {
-    return reach(host, place, path, is_new ? TO_REMOVE : TO_WRITE, !is_new);
+    return reach(host, place, path, is_new ? TO_ADD : TO_WRITE, !is_new);
 }
 
 /* ---- Opening ---- */
@@ -138,7 +159,7 @@ static int describe(const Host *host, const char *path, bool follow, struct stat
         *status = (struct stat){.st_mode = S_IFDIR | S_IXUSR, .st_nlink = 1};
         return 0;
     }
-    if (!open_if_granted(&place, TO_READ))
+    if (!open_if_granted(host, &place, TO_READ))
         return -1;
     return place_close(&place, fstatat(place.directory, place.name, status, AT_SYMLINK_NOFOLLOW));
 }
@@ -194,7 +215,7 @@ static int sandbox_mkdir(const Host *host, const char *path, mode_t mode)
         return -1;
     if (place.is_on_the_way)
         return fail(EEXIST);
-    if (!open_if_granted(&place, TO_REMOVE))
+    if (!open_if_granted(host, &place, TO_ADD))
         return -1;
     return place_close(&place, mkdirat(place.directory, place.name, mode & PLAIN_PERMISSIONS));
 }
@@ -218,6 +239,14 @@ static int sandbox_rmdir(const Host *host, const char *path)
     return remove_entry(host, path, AT_REMOVEDIR);
 }
 
+static bool may_move(const Host *host, const Place *from, const Place *to)
+{
+    struct stat status;
+
+    return fstatat(from->directory, from->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (S_ISREG(status.st_mode) || guards_permit(sandbox_of(host), to, CHANGE_TREE));
+}
+
 static int sandbox_rename(const Host *host, const char *old_path, const char *new_path)
 {
     Place from, to;
@@ -227,7 +256,7 @@ static int sandbox_rename(const Host *host, const char *old_path, const char *ne
     if (!reach(host, &to, new_path, TO_REMOVE, false))
         return place_close(&from, -1);
     os_mutex_lock(&sandbox_of(host)->renaming);
-    int result = renameat(from.directory, from.name, to.directory, to.name);
+    int result = may_move(host, &from, &to) ? renameat(from.directory, from.name, to.directory, to.name) : -1;
     os_mutex_unlock(&sandbox_of(host)->renaming);
     return place_close(&from, place_close(&to, result));
 }

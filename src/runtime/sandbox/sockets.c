@@ -72,7 +72,7 @@ static bool reach_address(const Host *host, Place *place, char path[PATH_ROOM + 
     *(char *)mempcpy(path, (const char *)address + PATH_OFFSET, MIN(size - PATH_OFFSET, (size_t)PATH_ROOM)) = '\0';
     if (path[0])
         return sandbox_reach_writable(host, place, path, is_new);
-    errno = HOST_DENIED | GRANT_ALL;
+    errno = HOST_DENIED | GRANT_ALL | GRANT_NET;
     return false;
 }
 
