@@ -2,6 +2,7 @@
 #include "bytecode/disassembly.h"
 
 #include "bytecode/argument_text.h"
+#include "heap/interrupt.h"
 #include "object/bytes.h"
 #include "object/object.h"
 
@@ -244,7 +245,7 @@ static void gather_code(Vm *vm, Numbering *found, Code *code)
 {
     if (numbering_find(vm, found, to_value(code)) >= 0)
         return;
-    stack_check(vm);
+    vm_descend(vm);
     code_load(vm, code);
     numbering_add(vm, found, to_value(code));
     for (size_t i = 0; i < code->constants->len; i++) {

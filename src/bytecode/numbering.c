@@ -1,6 +1,7 @@
 /* An insertion-ordered hash table from values to their numbers, with linear probing. */
 #include "bytecode/numbering.h"
 
+#include "heap/interrupt.h"
 #include "object/bytes.h"
 #include "object/object.h"
 #include "object/set.h"
@@ -46,7 +47,7 @@ bool constants_identical(Vm *vm, Value left, Value right)
         return true;
     if (!is_object(left) || !is_object(right) || as_object(left)->kind != as_object(right)->kind)
         return false;
-    stack_check(vm);
+    vm_descend(vm);
     switch (as_object(left)->kind) {
     case KIND_STR:
         return str_equal(as_str(left), as_str(right));

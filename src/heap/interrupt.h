@@ -20,6 +20,13 @@ ALWAYS_INLINE bool vm_limit_reached(Vm *vm)
     return UNLIKELY(reasons) && (reasons & POLL_STOP || (reasons & POLL_METERED && --vm->fuel < 0));
 }
 
+/* Such a step, where the limits may raise. */
+ALWAYS_INLINE void vm_poll_limits(Vm *vm)
+{
+    if (vm_limit_reached(vm))
+        limits_enforce(vm);
+}
+
 ALWAYS_INLINE void vm_poll_signals(Vm *vm)
 {
     uint32_t reasons = __atomic_load_n(&vm->poll, __ATOMIC_RELAXED);

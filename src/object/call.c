@@ -1,4 +1,5 @@
 /* Calling any value from C. */
+#include "heap/interrupt.h"
 #include "object/dialect.h"
 #include "object/type/slots.h"
 
@@ -14,6 +15,7 @@ Value call(Vm *vm, Value callable, const Args *args)
     if (is_exact_function(callable))
         return function_call(vm, as_function(callable), EMPTY, args);
     stack_check(vm);
+    vm_poll_limits(vm); /* A native loop may be calling, and then nothing else would. */
     if (has_exact_kind(callable, KIND_NATIVE))
         return native_call(vm, (Native *)callable, ((Native *)callable)->self, args);
 

@@ -20,7 +20,7 @@ static Str *require_text(Vm *vm, Value result, const char *method)
 
 Str *value_repr(Vm *vm, Value value)
 {
-    stack_check(vm);
+    vm_descend(vm);
     return require_text(vm, type_of(vm, value)->slots.repr(vm, value), "__repr__");
 }
 
@@ -28,7 +28,7 @@ Str *value_str(Vm *vm, Value value)
 {
     if (is_exact_str(value))
         return as_str(value);
-    stack_check(vm);
+    vm_descend(vm);
     return require_text(vm, type_of(vm, value)->slots.str(vm, value), "__str__");
 }
 

@@ -1,5 +1,6 @@
 #include "py2/exceptions.h"
 
+#include "heap/interrupt.h"
 #include "object/exception/internal.h"
 #include "object/shape.h"
 #include "object/type/private.h"
@@ -162,7 +163,7 @@ static void ask_metaclass(Vm *vm, void *data)
 bool exception_matches(Vm *vm, Value type, Value clause)
 {
     if (is_tuple(clause)) {
-        stack_check(vm);
+        vm_descend(vm);
         for (size_t i = 0; i < as_tuple(clause)->len; i++) {
             if (exception_matches(vm, type, as_tuple(clause)->items[i]))
                 return true;

@@ -36,10 +36,26 @@ SLOW = {
     "shared_comparison": "x, y = [], []\nfor _ in range(100): x, y = [x, x], [y, y]\nx == y",
     "shared_isinstance": "x = ()\nfor _ in range(100): x = (x, x)\nisinstance(1, x)",
     "shared_groups": "x = ValueError()\nfor _ in range(100): x = ExceptionGroup('', [x, x])\nx.subgroup(TypeError)",
+    "shared_constants": "x = y = 1\nfor _ in range(100): x, y = (x, x), (y, y)\n"
+    "code = (lambda: 0).__code__; code.replace(co_consts=x) == code.replace(co_consts=y)",
+    "shared_bases": "class A: __bases__ = ()\nx = A()\nfor _ in range(100): x, x.__bases__ = A(), (x, x)\n"
+    "dir(type('B', (), {'__class__': x})())",
+    "shared_iterators": "x = iter(int, 1)\nfor _ in range(100): x = map(max, x, x)\nnext(x)",
+    "shared_keys": "import _functools; x = int\nfor _ in range(100): x = _functools.partial(max, 0, 1, key=x)\nx()",
+    "native_error_handler": "import _codecs, _functools\n"
+    "_codecs.register_error('again', _functools.partial(min, ('', 0), key=callable)); b'\\xff'.decode(errors='again')",
+    "native_raw_stream": "import _io\n"
+    "raw = type('A', (_io._RawIOBase,), {'read': b'\\xff'.__mul__, 'readable': True.__bool__})\n"
+    "_io.TextIOWrapper(raw(), errors='ignore').read(1)",
     "entities_in_text": ENTITIES + "parser.Parse('&e12;')",
     "entities_in_attribute": ENTITIES + "parser.Parse('<b c=\"&e12;\"/>')",
     "default_attributes": "import pyexpat; names = ''.join(map('a{} CDATA \"\" '.format, range(5000)))\n"
     "pyexpat.ParserCreate().Parse(f'<!DOCTYPE a [<!ATTLIST b {names}>]><a>' + '<b/>' * 4_000_000)",
+    "long_keys": "import _operator; key = (1,) * 1_000_000\n"
+    "_operator.itemgetter(*[key] * 1_000_000)({key[1:] + (1,): 0})",
+    "long_unions": "keys = set(range(50_000)); keys.union(*[keys] * 1_000_000)",
+    "long_truths": LONG
+    + "import _struct; x = type('A', (), {'__bool__': a.isalpha})(); _struct.pack('1000000?', *[x] * 1_000_000)",
     "long_items": LONG + "a + 'c' in [a + 'b'] * 1_000_000",
     "long_heap": LONG + "import _heapq; _heapq.heapify([a + 'b', a + 'c'] * 500_000)",
     "long_prefixes": LONG + "a.startswith((a[1:] + 'b',) * 1_000_000)",
@@ -89,10 +105,11 @@ def make_test(source, limit, **options):
 
 for name, source in (SLOW | WAITING).items():
     globals()[f"test_time_{name}"] = make_test(source, "time", timeout=0.1, allow_net=True, allow_threads=True)
-for name in ("empty_loop", "recursion_without_a_jump", "finalizer", "native_search", "regex", "shared_comparison"):
+for name in ("empty_loop", "recursion_without_a_jump", "finalizer", "regex"):
     globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
-for name in ("shared_groups", "entities_in_text", "entities_in_attribute"):
-    globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=200_000)
+for name in SLOW:
+    if name.startswith(("shared_", "native_", "entities_")) or name == "default_attributes":
+        globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=20_000)
 for name in ("uninterruptible_jump", "its_own_handler"):
     globals()[f"test_fuel_{name}"] = make_test(SLOW[name], "fuel", fuel=20_000)
 for name, source in GREEDY.items():

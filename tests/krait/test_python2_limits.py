@@ -16,6 +16,16 @@ def test_a_stop_passes_a_bare_except():
     assert status == 3 and errors.endswith("krait: time limit exceeded\n")
 
 
+def test_fuel_ends_walks_of_shared_parts():
+    for make, use in (
+        ("(x, x)", "try: 1 / 0\nexcept x: pass"),
+        ("(x, x)", "class A: pass\nisinstance(A(), x)"),
+        ("type(B.f)(x or len, x)", "hash(x)"),
+    ):
+        source = f"class B:\n def f(): pass\nx = ()\nfor _ in range(100): x = {make}\n{use}"
+        assert python2("--fuel=20000", "--timeout=60", "-c", source)[2].endswith("fuel limit exceeded\n")
+
+
 def test_the_sandbox_denies_files_and_not_the_library():
     status, output, errors = python2("--sandbox", "-c", "import json, random; print json.dumps([1]); open('notes')")
     assert (status, output) == (1, "[1]\n")

@@ -114,6 +114,10 @@ void parser_check_limits(Vm *vm, const Parser *parser);
 
 /* Makes Expat call the handler, or not, by whether the parser has one. */
 void parser_connect(Parser *parser, Handler handler);
+
+/* An element may have any number of default attributes, so it costs fuel even if no handler wants it. */
+void parser_meter_elements(Parser *parser);
+
 int parser_on_unknown_encoding(void *parser, const XML_Char *name, XML_Encoding *encoding);
 
 /* Hands over the character data that was held back. */

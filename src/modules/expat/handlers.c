@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "heap/interrupt.h"
 #include "object/codec.h"
+#include "runtime/limits.h"
 
 #include <stdarg.h>
 
@@ -309,6 +310,26 @@ void parser_connect(Parser *parser, Handler handler)
         parser->api->Set##name(parser->expat, is_set ? (function) : NULL);
     EXPAT_HANDLERS(X)
 #undef X
+    parser_meter_elements(parser);
+}
+
+static void burn_fuel(Vm *vm, void *unused)
+{
+    vm_poll_limits(vm);
+}
+
+static void on_unwanted_element(void *parser, const char *name, const char **attributes)
+{
+    run_protected(parser, burn_fuel, NULL);
+}
+
+void parser_meter_elements(Parser *parser)
+{
+    bool goes_to_default = parser->handlers[HANDLER_DefaultHandler] || parser->handlers[HANDLER_DefaultHandlerExpand];
+    bool is_metered = limits_fuel_left(parser->vm) && !goes_to_default;
+
+    if (!parser->handlers[HANDLER_StartElementHandler])
+        parser->api->SetStartElementHandler(parser->expat, is_metered ? on_unwanted_element : NULL);
 }
 
 /* ---- Encodings that Expat lacks ---- */

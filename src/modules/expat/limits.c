@@ -58,6 +58,7 @@ enum XML_Status parse_within_limits(Vm *vm, Parser *parser, const char *data, si
 
     uint64_t affordable = affordable_size(document);
     set_guard(parser, affordable ?: USUAL_THRESHOLD, affordable ? 1 : USUAL_FACTOR);
+    parser_meter_elements(parser);
     limits_attach_brake(vm, &brake);
 
     enum XML_Status status = parser->api->Parse(parser->expat, data, (int)size, is_final);

@@ -2,6 +2,7 @@
  * pickle. */
 #include "modules/operator/getters.h"
 
+#include "heap/interrupt.h"
 #include "object/builder.h"
 
 typedef struct Getter {
@@ -55,8 +56,10 @@ ALWAYS_INLINE Value get_each(Vm *vm, Value object, const Tuple *keys, BinarySlot
         return get(vm, object, keys->items[0]);
 
     Tuple *results = tuple_new(vm, keys->len);
-    for (size_t i = 0; i < keys->len; i++)
+    for (size_t i = 0; i < keys->len; i++) {
+        vm_poll_limits(vm);
         tuple_set(vm, results, i, get(vm, object, keys->items[i]));
+    }
     return to_value(results);
 }
 

@@ -163,8 +163,10 @@ OPERATORS(xor, symmetric_difference, toggle)
 
 static Value update_with_each(Vm *vm, Value set, void (*update)(Vm *, Set *, Value), const Args *others, size_t first)
 {
-    for (size_t index = first; index < others->count; index++)
+    for (size_t index = first; index < others->count; index++) {
+        vm_poll_limits(vm);
         update(vm, as_set(set), others->values[index]);
+    }
     return set;
 }
 

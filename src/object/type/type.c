@@ -1,4 +1,5 @@
 /* type: calling a class, and the attributes that every class has. */
+#include "heap/interrupt.h"
 #include "object/audit.h"
 #include "object/signature.h"
 #include "object/type/slots.h"
@@ -430,7 +431,7 @@ void type_collect_names(Vm *vm, Value class, Dict *names)
 {
     Value dict = get_attr_optional(vm, class, NAME("__dict__"));
 
-    stack_check(vm);
+    vm_descend(vm);
     if (dict)
         dict_merge(vm, names, dict, false);
 

@@ -1,4 +1,5 @@
 /* Finding, replacing and showing the type arguments of an alias or a union. */
+#include "heap/interrupt.h"
 #include "object/typing/internal.h"
 
 static Tuple *tuple_of_list(Vm *vm, const List *list)
@@ -117,7 +118,7 @@ static Value substitute(Vm *vm, Value argument, const Tuple *parameters, const T
 
 Tuple *substitute_type_arguments(Vm *vm, Value alias, Tuple *arguments, Tuple *parameters, Value subscript)
 {
-    stack_check(vm);
+    vm_descend(vm);
     if (parameters->len == 0)
         raise_error(vm, EXC_TypeError, "%R is not a generic class", alias);
 

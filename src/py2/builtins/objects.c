@@ -1,6 +1,7 @@
 /* The built-in functions that ask something of one or two objects, where 2.7's differ from the core's. */
 #include <math.h>
 
+#include "heap/interrupt.h"
 #include "py2/adapt.h"
 #include "py2/builtins/builtins.h"
 #include "py2/classes/classes.h"
@@ -127,7 +128,7 @@ static Value builtin_intern(Vm *vm, Value self, const Arg *arg)
 /* A classic instance is also an instance of the type `instance`, and so of object. */
 static bool names_type_of_instances(Vm *vm, Value classes)
 {
-    stack_check(vm);
+    vm_descend(vm);
     for (size_t i = 0; is_tuple(classes) && i < as_tuple(classes)->len; i++) {
         if (names_type_of_instances(vm, as_tuple(classes)->items[i]))
             return true;

@@ -3,6 +3,7 @@
  * A method that is bound, and whose im_class is its instance's class, is the core's own, with all its fast paths. Any
  * other also holds its class, and has a derived kind; an unbound one's self is None. */
 #include "bytecode/code.h"
+#include "heap/interrupt.h"
 #include "object/type/private.h"
 #include "py2/adapt.h"
 #include "py2/classes/classes.h"
@@ -112,6 +113,7 @@ static Value method_compare(Vm *vm, Value self, Value other, CompareOp op)
 static Hash method_hash(Vm *vm, Value self)
 {
     const BoundMethod *method = as_bound_method(self);
+    vm_poll_limits(vm);
     return (value_hash(vm, method->self) ^ value_hash(vm, method->function)) & SMALL_INT_MAX;
 }
 

@@ -1,5 +1,6 @@
 /* Three-way comparison, which settles whatever the rich comparisons decline: __cmp__, then coercion, then an order of
  * all values by their types' names. */
+#include "heap/interrupt.h"
 #include "object/arithmetic.h"
 #include "object/set.h"
 #include "py2/classes/classes.h"
@@ -176,7 +177,7 @@ int compare_three_ways(Vm *vm, Value left, Value right)
         return as_small_int(left) < as_small_int(right) ? -1 : 1;
     if (is_any_set(left) && is_any_set(right) && !has_own_cmp(vm, left))
         raise_error(vm, EXC_TypeError, "cannot compare sets using cmp()");
-    stack_check(vm);
+    vm_descend(vm);
 
     bool cmp_leads = type_of(vm, left) == type_of(vm, right) && has_own_cmp(vm, left) && !is_classic_instance(vm, left);
     for (size_t i = 0; i < COUNT_OF(by_order) && !cmp_leads; i++) {

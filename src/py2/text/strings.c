@@ -1,6 +1,7 @@
 /* Making strs and unicodes, and going from one to the other. */
 #include "py2/text/strings.h"
 
+#include "heap/interrupt.h"
 #include "object/buffer.h"
 #include "object/codec.h"
 #include "object/codec/registry.h"
@@ -122,7 +123,7 @@ Value strings_canonical_within(Vm *vm, Value value)
 {
     if (is_exact_str(value) || is_exact_bytes(value))
         return string_canonical(vm, value);
-    stack_check(vm);
+    vm_descend(vm);
     if (is_exact_tuple(value) || is_exact_list(value)) {
         bool in_tuple = is_tuple(value);
         Field *items = in_tuple ? as_tuple(value)->items : as_list(value)->items;

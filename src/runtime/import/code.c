@@ -4,6 +4,7 @@
 
 #include "bytecode/marshal.h"
 #include "compiler/compiler.h"
+#include "heap/interrupt.h"
 #include "object/bytes.h"
 #include "object/codec.h"
 #include "runtime/import/internal.h"
@@ -34,7 +35,7 @@ void code_rename_file(Vm *vm, Code *code, Str *filename)
 {
     if (str_equal(code->filename, filename))
         return;
-    stack_check(vm);
+    vm_descend(vm);
     code_load(vm, code);
     gc_set(vm, code, filename, filename);
     for (size_t i = 0; i < code->constants->len; i++) {

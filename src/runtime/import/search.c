@@ -1,6 +1,7 @@
 /* Finding a module in plain folders and in the packed Lib, by the rules of importlib's FileFinder. */
 #include <errno.h>
 
+#include "heap/interrupt.h"
 #include "modules/io/io.h"
 #include "object/codec.h"
 #include "runtime/import/internal.h"
@@ -104,6 +105,7 @@ Location search_path(Vm *vm, Str *tail, Value path)
     for (size_t i = 0; i < as_list(path)->len; i++) {
         Value folder = as_list(path)->items[i];
 
+        vm_poll_limits(vm);
         if (!is_str(folder))
             continue;
 
