@@ -136,6 +136,7 @@ if(KRAIT_FUZZ)
         add_executable(${fuzzer} tools/${fuzzer}.c)
         target_link_libraries(${fuzzer} krait_core krait_lib_sources krait_no_lib_bytecode -fsanitize=fuzzer)
     endforeach()
+    add_custom_target(krait_fuzzers DEPENDS fuzz_compiler fuzz_lowering fuzz_marshal)
 endif()
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

@@ -60,9 +60,9 @@ addEventListener("load", () => {
 
 def drive(krait: str, program: Path, folder: Path) -> dict[str, Any]:
     page = folder / "page.html"
+    page.unlink(missing_ok=True)
     subprocess.run([krait, "--explore", page, program], capture_output=True, check=False)
-    with page.open("a") as file:
-        file.write(DRIVER)
+    page.write_bytes(page.read_bytes() + DRIVER.encode())
     browser = [os.environ.get("CHROMIUM", "chromium"), *BROWSER_OPTIONS, f"--user-data-dir={folder / 'profile'}"]
     dump = subprocess.run([*browser, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True).stdout
     result: dict[str, Any] = json.loads(html.unescape(dump[dump.index("{") : dump.rindex("}") + 1]))

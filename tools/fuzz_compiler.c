@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const ExceptionId refusals[] = {EXC_SyntaxError, EXC_ValueError, EXC_RecursionError, EXC_MemoryError};
-    static const Config config = {.host = &library_host};
+    static const Config config = {.host = &library_host, .has_hash_seed = true};
     static Vm *vm;
 
     if (!vm && !(vm = vm_create(&config)))

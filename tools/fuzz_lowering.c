@@ -37,7 +37,7 @@ static void list_lower_and_run(Vm *vm, void *data)
 
 static Vm *vm_for_next_run(void)
 {
-    static Config config;
+    static Config config = {.has_hash_seed = true};
     static Vm *vm;
     static unsigned runs;
 

@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const Config config = {.host = &library_host};
+    static const Config config = {.host = &library_host, .has_hash_seed = true};
     static Vm *vm;
     const BytecodeVersion *version = pyc_version((const char *)data, size);
 

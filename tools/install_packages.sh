@@ -2,7 +2,7 @@
 # Makes sure that what a task needs is on this machine. On Debian and its relatives it installs what is missing;
 # elsewhere it names it.
 #
-#     install_packages.sh build|test|package|download|lint|outsider...
+#     install_packages.sh build|test|package|download|lint|outsider|isolate|fuzz|growth|explorer...
 set -eu
 
 missing=
@@ -59,8 +59,25 @@ for task in "$@"; do
         need_program c++ g++
         need_program git git
         ;;
+    isolate)
+        need_program unshare util-linux
+        PATH=$PATH:/usr/sbin:/sbin need_program ip iproute2
+        ;;
+    fuzz)
+        need_program clang clang
+        ls "$(clang -print-runtime-dir 2>/dev/null)"/libclang_rt.fuzzer* >/dev/null 2>&1 ||
+            missing="$missing libclang-rt-dev"
+        ;;
+    growth)
+        need_program prlimit util-linux
+        need_program valgrind valgrind
+        ;;
+    explorer)
+        need_program "${CHROMIUM:-chromium}" chromium
+        need_program npm npm
+        ;;
     *)
-        echo "usage: $0 build|test|package|download|lint|outsider..." >&2
+        echo "usage: $0 build|test|package|download|lint|outsider|isolate|fuzz|growth|explorer..." >&2
         exit 2
         ;;
     esac

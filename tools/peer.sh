@@ -8,9 +8,11 @@ name=${1:?usage: tools/peer.sh VERSION | pypy | micropython | suite-VERSION}
 
 case $name in
 suite-*)
-    root=${PYENV_ROOT:-$HOME/.pyenv}
-    ls -d "$root/versions/${name#suite-}".*/bin/python | head -n 1
-    exit
+    for python in "${PYENV_ROOT:-$HOME/.pyenv}/versions/${name#suite-}".*/bin/python; do
+        [[ -x $python ]] && echo "$python" && exit
+    done
+    echo "CPython ${name#suite-}'s tests come from pyenv. Install them with: pyenv install ${name#suite-}" >&2
+    exit 1
     ;;
 pypy) package=pypy3.9 program=pypy3 ;;
 micropython) package=micropython program=micropython ;;
@@ -18,5 +20,5 @@ micropython) package=micropython program=micropython ;;
 esac
 
 prefix=${XDG_CACHE_HOME:-$HOME/.cache}/krait-peers/$name
-[[ -x $prefix/bin/$program ]] || micromamba create -q -y -p "$prefix" -c conda-forge "$package" >&2
+[[ -x $prefix/bin/$program ]] || micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package" >&2
 echo "$prefix/bin/$program"

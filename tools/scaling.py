@@ -1,53 +1,59 @@
 #!/usr/bin/env python3
-"""Check that the programs in tests/programs/scaling take time in proportion to their size.
+"""Check that programs do work in proportion to their size: by default, those in tests/programs/scaling.
 
-Each runs at the size on its `# n:` line and at ten times that, and may then take at most twenty times the CPU time.
+Each runs at the size on its `# n:` line and at ten times that, and may then execute at most twenty times as many
+instructions, not counting those that it executes at size 10. Valgrind counts them, so the machine's load has no effect.
 """
 
 import argparse
+import os
 import re
-import resource
 import shlex
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "tests/programs/scaling"
 GROWTH_LIMIT = 20
-NOISE_FLOOR = 0.02  # seconds
+PROCESSOR_SECONDS = 300  # This only ends a run that is hopeless.
 
 
-def children_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def instructions(interpreter: list[str], program: Path, size: int) -> int:
+    with tempfile.NamedTemporaryFile("r") as counts:
+        counter = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts.name}"]
+        subprocess.run(
+            ["prlimit", f"--cpu={PROCESSOR_SECONDS}", *counter, *interpreter, program, str(size)],
+            env={**os.environ, "PYTHONHASHSEED": "0"},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return int(re.findall(r"^summary: (\d+)", counts.read(), re.MULTILINE)[0])
 
 
-def cpu_time(command: list[str]) -> float:
-    start = children_time()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True, timeout=60)
-    return children_time() - start
-
-
-def growth(interpreter: list[str], program: Path) -> float:
+def grows_in_proportion(interpreter: list[str], program: Path) -> bool:
     size = int(re.findall(r"^# n: (\d+)", program.read_text(), re.MULTILINE)[0])
-    small, large = (min(cpu_time([*interpreter, str(program), str(n)]) for _ in range(2)) for n in (size, 10 * size))
-    return large / max(small, NOISE_FLOOR)
+    try:
+        fixed, small, large = (instructions(interpreter, program, n) for n in (10, size, 10 * size))
+        growth = (large - fixed) / (small - fixed)
+        passed, outcome = growth <= GROWTH_LIMIT, f"{growth:.1f} times the work"
+    except subprocess.CalledProcessError as error:
+        passed, outcome = False, f"exit status {error.returncode} at size {error.cmd[-1]}: {error.stderr[-500:]}"
+    print(f"{program.stem:40}{outcome}{'' if passed else '  FAILED'}", flush=True)
+    return passed
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("interpreter", type=shlex.split, help="its command line")
-    interpreter = parser.parse_args().interpreter
-    failed = 0
-    for program in sorted(PROGRAMS.glob("*.py")):
-        try:
-            ratio = growth(interpreter, program)
-            passed, outcome = ratio <= GROWTH_LIMIT, f"{ratio:.1f} times the time"
-        except (OSError, subprocess.SubprocessError) as error:
-            passed, outcome = False, str(error)
-        failed += not passed
-        print(f"{program.stem:34}{outcome}{'' if passed else '  FAILED'}", flush=True)
-    return int(failed > 0)
+    parser.add_argument("programs", type=Path, nargs="*", default=sorted(PROGRAMS.glob("*.py")))
+    args = parser.parse_args()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda program: grows_in_proportion(args.interpreter, program), args.programs))
+    print(f"growth: {results.count(True)} passed, {results.count(False)} failed")
+    return 0 if results and all(results) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Whole programs, each of which must print its .out file.
 
 Those in survive/ try to crash the VM, or lean on reference counts. Those in scaling/ take the size on their `# n:`
-line; tools/scaling.py measures how their time grows with it. Those in system/ use processes and the loopback network.
+line; tools/scaling.py measures how their work grows with it. Those in system/ use processes and the loopback network.
 """
 
 import posix

@@ -1,4 +1,5 @@
 // Colours a source file. This is only a guide to the eye, so it knows no more of Python than it must.
+/* exported colouredLines, splitAtColumns */
 "use strict";
 
 const KEYWORDS =

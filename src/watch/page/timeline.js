@@ -1,4 +1,6 @@
 // Turns the events into steps, and gives the state of any frame at any step. Nothing here touches the document.
+/* global colouredLines */
+/* exported Timeline, isParked */
 
 class Frame {
   constructor(number, code) {

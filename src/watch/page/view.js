@@ -1,4 +1,5 @@
 // Draws one step of the timeline, and moves between steps. Text from the program only ever becomes a text node.
+/* global STORIES, Timeline, count, isParked, nameOf, say, splitAtColumns */
 
 const MAX_CARDS = 30;
 const PLAY_INTERVAL = 600;

@@ -1,4 +1,5 @@
 // What the page says about each step. A sentence is a list of parts: plain text, and {code} to be set as code.
+/* exported STORIES, count, nameOf, say */
 
 function say(texts, ...values) {
   return texts.flatMap((text, i) => (i < values.length ? [text, ...asParts(values[i])] : [text]));
