@@ -4,6 +4,7 @@
  * the form of the signature picks the same wording here. */
 #include "object/buffer.h"
 #include "object/bytes.h"
+#include "object/codec.h"
 #include "object/descriptor.h"
 #include "object/dialect.h"
 #include "object/gate.h"
@@ -198,6 +199,8 @@ static NOINLINE Arg convert_slowly(Vm *vm, Binding *binding, size_t index, Value
     case CONVERT_WRITABLE:
         return (Arg){.span = convert_writable(vm, binding, index, value)};
     case CONVERT_TEXT:
+        if (is_str(value) && !str_is_ascii(as_str(value)))
+            str_encode(vm, as_str(value), "utf-8", "strict"); /* This refuses surrogates. */
         if (str_or_null(vm, value))
             return (Arg){.text = str_text(vm, str_or_null(vm, value))};
         break;

@@ -16,7 +16,7 @@
  *     bool                   .flag    its truth
  *     float                  .real    by __float__ or __index__
  *     str bytes tuple list dict type code       the pointer, checked; with `str | None` and so on, None gives NULL
- *     text                   .text    a str as a NUL-terminated C string; `text | None` gives NULL for None
+ *     text                   .text    a str as a C string of valid UTF-8; `text | None` gives NULL for None
  *     buffer                 .span    a contiguous bytes-like object, which can't be resized or closed during the call
  *     writable               .span    a writable one
  *     *name                  .rest    the other positional arguments
