@@ -3,6 +3,7 @@
 
 #include "heap/interrupt.h"
 #include "interp/call.h"
+#include "object/bytes.h"
 
 typedef struct Unwinding {
     Value exception;
@@ -40,6 +41,18 @@ static void add_traceback_entry(Vm *vm, Frame *frame, Exception *exception, int 
     gc_set(vm, exception, traceback, entry);
 }
 
+/* From 3.13 on, what is thrown into a generator is raised at the instruction after the one that suspended it. */
+static int offset_of_raise(const Frame *frame, int offset)
+{
+    const Code *code = frame_code(frame);
+
+    if (!frame_is_generators(frame) || code->version->number < 313 || (size_t)offset >= code->bytecode->size - 2)
+        return offset;
+
+    int opcode = code->version->opcodes[(uint8_t)code->bytecode->data[offset]].opcode;
+    return opcode == BC_YIELD_VALUE || opcode == BC_RETURN_GENERATOR ? offset + 2 : offset;
+}
+
 /* All the allocating that an exception's passage through a frame takes. Without memory it passes unrecorded. */
 static void record_passage(Vm *vm, void *data)
 {
@@ -47,7 +60,8 @@ static void record_passage(Vm *vm, void *data)
     Frame *frame = vm->run.frame;
 
     if (unwinding->adds_entry)
-        add_traceback_entry(vm, frame, as_exception(unwinding->exception), unwinding->site->offset);
+        add_traceback_entry(vm, frame, as_exception(unwinding->exception),
+                            offset_of_raise(frame, unwinding->site->offset));
     if (unwinding->site->handler >= 0)
         return;
     if (frame_is_generators(frame))

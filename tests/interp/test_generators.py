@@ -158,3 +158,19 @@ def test_await_async_with_and_async_for():
     assert log == [["entered", 1, 2], KeyError]
     with raises(RuntimeError, "cannot reuse already awaited coroutine"):
         coroutine.send(None)
+
+
+def test_what_is_thrown_in_is_raised_where_the_generator_waits():
+    def count():
+        yield 1
+
+    for steps in 0, 1:
+        generator = count()
+        for _ in range(steps):
+            next(generator)
+        offset = generator.gi_frame.f_lasti
+        try:
+            generator.throw(KeyError)
+        except KeyError as error:
+            raised_at = error.__traceback__.tb_next.tb_lasti
+        assert raised_at == offset
