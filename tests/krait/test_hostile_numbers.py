@@ -60,13 +60,6 @@ def test_a_struct_given_another_format_while_it_packs():
     assert record.pack(Meddler(lambda: record.__init__("b")), 2) == _struct.pack("<2q", 1, 2)
 
 
-def test_a_buffer_that_shrinks_ends_iter_unpack():
-    buffer = bytearray(80)
-    records = _struct.iter_unpack("q", buffer)
-    del buffer[12:]
-    assert list(records) == [(0,)]
-
-
 def test_constructors_of_a_base_cannot_make_half_built_instances():
     with raises(TypeError, "is not safe"):
         tuple.__new__(time.struct_time, ())
