@@ -139,6 +139,9 @@ ALWAYS_INLINE bool vm_is_stopped(const Vm *vm)
  */
 void vm_handle_poll(Vm *vm);
 
+/* The same, but it leaves signals for the next safe point. */
+void vm_handle_poll_but_signals(Vm *vm);
+
 /* A safe point, for native loops that may run long. */
 ALWAYS_INLINE void vm_poll(Vm *vm)
 {

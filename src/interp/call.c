@@ -61,12 +61,35 @@ Frame *frame_push(Vm *vm, Function *function, Value first, const Args *args, Con
     return push(vm, function, first, args, continuation);
 }
 
+static bool manages_context(const Code *code)
+{
+    return str_equals_text(code->name, "__exit__") || str_equals_text(code->name, "__enter__");
+}
+
+static bool defers_signals(Vm *vm, Value callee)
+{
+    if (is_exact_bound_method(callee))
+        callee = as_bound_method(callee)->function;
+    if (is_exact_function(callee))
+        return manages_context(as_function(callee)->code);
+    return !is_type(callee) && !(type_of(vm, callee)->flags & TYPE_IS_CLASS);
+}
+
+COLD void poll_at_call(Vm *vm, Value callee)
+{
+    if ((callee && defers_signals(vm, callee)) || (vm->run.frame && manages_context(frame_code(vm->run.frame))))
+        vm_handle_poll_but_signals(vm);
+    else
+        vm_handle_poll(vm);
+}
+
 Value function_call(Vm *vm, Function *function, Value first, const Args *args)
 {
     Value *top = vm->run.top;
 
     stack_check(vm);
-    vm_poll(vm);
+    if (vm_poll_requested(vm))
+        poll_at_call(vm, to_value(function));
     return activation_run(vm, top, push(vm, function, first, args, CONTINUE_IN_C)->routine->instructions);
 }
 

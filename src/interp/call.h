@@ -66,6 +66,11 @@ ALWAYS_INLINE bool frame_has_room(const Vm *vm)
 /* For when frame_has_room is false: makes room or raises. True if the thread is tracing. */
 bool frame_require_room(Vm *vm);
 
+/* The safe point before a call, or with EMPTY after one. A signal's handler that raised just before `__exit__` or
+ * `lock.release()` would skip the very call that cleans up. So signals wait until a native has returned, and wait
+ * through the calls of `__enter__` and `__exit__` and the calls that those make. */
+void poll_at_call(Vm *vm, Value callee);
+
 /* Empties the registers from `first` up to the temporaries, and perhaps a few more. */
 ALWAYS_INLINE void frame_clear_from(Frame *frame, const Routine *routine, size_t first)
 {

@@ -39,14 +39,22 @@ static bool overrides_call(const Type *type)
     return type->flags & TYPE_IS_CLASS && type->slots.call != type->spec->slots.call;
 }
 
+ALWAYS_INLINE Value poll_after_call(Vm *vm, Value result)
+{
+    if (UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED) & POLL_SIGNAL))
+        poll_at_call(vm, EMPTY);
+    return result;
+}
+
 /* Or a frame. */
 static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
 {
-    vm_poll(vm);
     if (!self && is_exact_bound_method(callable)) {
         self = as_bound_method(callable)->self;
         callable = as_bound_method(callable)->function;
     }
+    if (vm_poll_requested(vm))
+        poll_at_call(vm, callable);
     if (is_exact_function(callable)) {
         frame_push(vm, as_function(callable), self, args, CONTINUE_PLAIN);
         return EMPTY;
@@ -55,7 +63,7 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
         (has_exact_kind(callable, KIND_NATIVE) || has_exact_kind(callable, KIND_NATIVE_METHOD)))
         return trace_native_call(vm, callable, self, args);
     if (self)
-        return call_with_first(vm, callable, self, args);
+        return poll_after_call(vm, call_with_first(vm, callable, self, args));
     if (is_called_as_class(vm, callable)) {
         Function *init = plain_initializer(vm, as_type(callable));
         if (init)
@@ -64,7 +72,7 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
                push_special_method(vm, callable, NAME("__call__"), args, CONTINUE_PLAIN)) {
         return EMPTY;
     }
-    return call(vm, callable, args);
+    return poll_after_call(vm, call(vm, callable, args));
 }
 
 Value call_registers(Vm *vm, Value callable, Value self, const Value *registers, const Register *list, size_t count)

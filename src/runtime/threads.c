@@ -223,7 +223,7 @@ void vm_blocking(Vm *vm, void (*work)(void *data), void *data)
         work(data);
 }
 
-void vm_handle_poll(Vm *vm)
+static void handle_poll(Vm *vm, bool with_signals)
 {
     limits_enforce(vm);
 
@@ -235,10 +235,22 @@ void vm_handle_poll(Vm *vm)
     bool gives_way = reasons & POLL_THREAD_SWITCH || (reasons & POLL_SIGNAL && !thread_is_main(vm));
     if (gives_way && shares_lock(vm))
         run_unlocked(vm, NULL, NULL);
-    if (reasons & POLL_SIGNAL && thread_is_main(vm))
+    if (reasons & POLL_SIGNAL && thread_is_main(vm) && with_signals)
         signals_run_handlers(vm);
+    else if (reasons & POLL_SIGNAL && thread_is_main(vm))
+        vm_request_poll(vm, POLL_SIGNAL);
     if (vm_is_stopped(vm))
         raise_stop(vm);
+}
+
+void vm_handle_poll(Vm *vm)
+{
+    handle_poll(vm, true);
+}
+
+void vm_handle_poll_but_signals(Vm *vm)
+{
+    handle_poll(vm, false);
 }
 
 int64_t threads_switch_interval(Vm *vm)
