@@ -185,6 +185,24 @@ def test_the_command_breaks_off_a_blocked_read_in_a_forked_child():
         assert child_alive.read() == b""
 
 
+def test_deeply_nested_entities_never_overflow_a_sandboxs_stack():
+    """Expat 2.7 and later need no stack for them, and older ones would need more than a VirtualMachine has."""
+    for handler in ("EndElementHandler", "EntityDeclHandler", "DefaultHandlerExpand"):
+        source = f"""
+import pyexpat
+parser = pyexpat.ParserCreate()
+parser.{handler} = lambda *arguments: None
+try:
+    parser.Parse('<!DOCTYPE a [<!ENTITY e0 "">')
+    for i in range(1_000_000): parser.Parse(f'<!ENTITY e{{i + 1}} "&e{{i}};">')
+    parser.Parse(']><a b="&e1000000;"/>', True)
+    print(pyexpat.version_info >= (2, 7))
+except RecursionError:
+    print(pyexpat.version_info < (2, 7))
+"""
+        assert run_python("-c", f"import krait; krait.VirtualMachine().run_code({source!r})") == (0, "True\n", "")
+
+
 def test_entities_that_the_fuel_can_pay_for_expand():
     source = """
 import pyexpat

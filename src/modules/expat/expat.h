@@ -60,6 +60,7 @@ typedef struct Expat {
     /* The two bounds on the expansion of entities. NULL before Expat 2.4. */
     XML_Bool (*set_amplification)(XML_Parser parser, float factor);
     XML_Bool (*set_threshold)(XML_Parser parser, unsigned long long bytes);
+    bool nests_on_stack;
 } Expat;
 
 const Expat *expat_api(Vm *vm);
@@ -74,6 +75,7 @@ typedef struct Lineage {
     /* Of the document's own parser, for limits.c. */
     uint64_t input_size;
     int64_t most_fuel;
+    size_t nesting_entities; /* at least as many as refer to others */
 } Lineage;
 
 typedef struct Parser {
@@ -107,7 +109,13 @@ void expat_charge_to(Vm *vm);
 /* XML_Parse, which gives up when the VM is stopped. It doesn't raise. */
 enum XML_Status parse_within_limits(Vm *vm, Parser *parser, const char *data, size_t size, bool is_final);
 
-/* After that, raises if it was a limit that ended the parse. */
+/* Whether the parser must be told of each entity's value, and the call for that. The third raises RecursionError if
+ * the entities so far could nest too deep for the C stack, and so does the second. */
+bool parser_watches_entities(const Parser *parser);
+void parser_note_entity(Vm *vm, const Parser *parser, const char *value, size_t size);
+void parser_check_nesting(Vm *vm, const Parser *parser);
+
+/* After a parse, raises if it was a limit that ended the parse. */
 void parser_check_limits(Vm *vm, const Parser *parser);
 
 /* ---- handlers.c ---- */
@@ -115,8 +123,8 @@ void parser_check_limits(Vm *vm, const Parser *parser);
 /* Makes Expat call the handler, or not, by whether the parser has one. */
 void parser_connect(Parser *parser, Handler handler);
 
-/* An element may have any number of default attributes, so it costs fuel even if no handler wants it. */
-void parser_meter_elements(Parser *parser);
+/* Has Expat report what the limits need to know of, even if no handler wants it. */
+void parser_connect_limits(Parser *parser);
 
 int parser_on_unknown_encoding(void *parser, const XML_Char *name, XML_Encoding *encoding);
 

@@ -250,10 +250,20 @@ static void on_attribute_declaration(void *parser, const char *element, const ch
     emit(parser, HANDLER_AttlistDeclHandler, "nnssi", element, name, type, preset, is_required);
 }
 
+static void note_entity(Vm *vm, void *data)
+{
+    const Characters *value = data;
+
+    parser_note_entity(vm, value->parser, value->text, value->size);
+}
+
 static void on_entity_declaration(void *parser, const char *name, int is_parameter, const char *value, int size,
                                   const char *base, const char *system, const char *public, const char *notation)
 {
-    emit(parser, HANDLER_EntityDeclHandler, "nitnnnn", name, is_parameter, value, size, base, system, public, notation);
+    run_protected(parser, note_entity, &(Characters){parser, value, (size_t)size});
+    if (((Parser *)parser)->handlers[HANDLER_EntityDeclHandler])
+        emit(parser, HANDLER_EntityDeclHandler, "nitnnnn", name, is_parameter, value, size, base, system, public,
+             notation);
 }
 
 static void on_unparsed_entity(void *parser, const char *name, const char *base, const char *system, const char *public,
@@ -283,14 +293,25 @@ static void on_skipped_entity(void *parser, const char *name, int is_parameter)
     emit(parser, HANDLER_SkippedEntityHandler, "ni", name, is_parameter);
 }
 
+/* An entity's value comes here in quotes. A long one may come in parts of about a kilobyte, and so counts as if it had
+ * a reference. */
+static void emit_default(void *parser, Handler handler, const char *text, int size)
+{
+    enum { LONG_PART = 1000 };
+
+    if (size && (text[0] == '"' || text[0] == '\'') && (size >= LONG_PART || memchr(text, '&', (size_t)size)))
+        run_protected(parser, note_entity, &(Characters){parser, "&", 1});
+    emit(parser, handler, "t", text, size);
+}
+
 static void on_default(void *parser, const char *text, int size)
 {
-    emit(parser, HANDLER_DefaultHandler, "t", text, size);
+    emit_default(parser, HANDLER_DefaultHandler, text, size);
 }
 
 static void on_default_expanded(void *parser, const char *text, int size)
 {
-    emit(parser, HANDLER_DefaultHandlerExpand, "t", text, size);
+    emit_default(parser, HANDLER_DefaultHandlerExpand, text, size);
 }
 
 /* Expat hands over long text in a loop that does not look at these pointers again, so they stay while it runs. */
@@ -310,7 +331,7 @@ void parser_connect(Parser *parser, Handler handler)
         parser->api->Set##name(parser->expat, is_set ? (function) : NULL);
     EXPAT_HANDLERS(X)
 #undef X
-    parser_meter_elements(parser);
+    parser_connect_limits(parser);
 }
 
 static void burn_fuel(Vm *vm, void *unused)
@@ -318,18 +339,23 @@ static void burn_fuel(Vm *vm, void *unused)
     vm_poll_limits(vm);
 }
 
+/* An element may have any number of default attributes, so it costs fuel. */
 static void on_unwanted_element(void *parser, const char *name, const char **attributes)
 {
     run_protected(parser, burn_fuel, NULL);
 }
 
-void parser_meter_elements(Parser *parser)
+/* A default handler hears of all that no other does, and must go on doing so. */
+void parser_connect_limits(Parser *parser)
 {
-    bool goes_to_default = parser->handlers[HANDLER_DefaultHandler] || parser->handlers[HANDLER_DefaultHandlerExpand];
-    bool is_metered = limits_fuel_left(parser->vm) && !goes_to_default;
+    bool has_default = parser->handlers[HANDLER_DefaultHandler] || parser->handlers[HANDLER_DefaultHandlerExpand];
+    bool wants_elements = limits_fuel_left(parser->vm) && !has_default;
+    bool wants_entities = parser_watches_entities(parser) && !has_default;
 
     if (!parser->handlers[HANDLER_StartElementHandler])
-        parser->api->SetStartElementHandler(parser->expat, is_metered ? on_unwanted_element : NULL);
+        parser->api->SetStartElementHandler(parser->expat, wants_elements ? on_unwanted_element : NULL);
+    if (!parser->handlers[HANDLER_EntityDeclHandler])
+        parser->api->SetEntityDeclHandler(parser->expat, wants_entities ? on_entity_declaration : NULL);
 }
 
 /* ---- Encodings that Expat lacks ---- */

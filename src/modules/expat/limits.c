@@ -6,6 +6,7 @@
 #include "modules/expat/expat.h"
 
 #include "heap/interrupt.h"
+#include "object/gate.h"
 #include "runtime/limits.h"
 
 /* The guard as Expat sets it. */
@@ -58,7 +59,7 @@ enum XML_Status parse_within_limits(Vm *vm, Parser *parser, const char *data, si
 
     uint64_t affordable = affordable_size(document);
     set_guard(parser, affordable ?: USUAL_THRESHOLD, affordable ? 1 : USUAL_FACTOR);
-    parser_meter_elements(parser);
+    parser_connect_limits(parser);
     limits_attach_brake(vm, &brake);
 
     enum XML_Status status = parser->api->Parse(parser->expat, data, (int)size, is_final);
@@ -73,4 +74,32 @@ void parser_check_limits(Vm *vm, const Parser *parser)
     if (parser->api->GetErrorCode(parser->expat) == XML_ERROR_AMPLIFICATION_LIMIT_BREACH &&
         affordable_size(document_of(parser)))
         limits_exhaust_fuel(vm);
+}
+
+/* ---- The C stack ----
+ *
+ * Expat before 2.7 recurses for each entity within an entity, and in an attribute's value nothing can stop that. No
+ * entity can be within itself, though, so a sandbox bounds the number of those that have references in them. */
+
+enum { STACK_PER_ENTITY = 256 };
+
+bool parser_watches_entities(const Parser *parser)
+{
+    return is_sandboxed(parser->vm) && parser->api->nests_on_stack;
+}
+
+void parser_check_nesting(Vm *vm, const Parser *parser)
+{
+    ptrdiff_t room = (char *)__builtin_frame_address(0) - vm->run.c_stack_limit;
+
+    if (document_of(parser)->nesting_entities > (size_t)MAX(room, 0) / STACK_PER_ENTITY)
+        raise_error(vm, EXC_RecursionError, "too many XML entities refer to others for this version of Expat");
+}
+
+void parser_note_entity(Vm *vm, const Parser *parser, const char *value, size_t size)
+{
+    if (!parser_watches_entities(parser) || !value || !memchr(value, '&', size))
+        return;
+    document_of(parser)->nesting_entities++;
+    parser_check_nesting(vm, parser);
 }

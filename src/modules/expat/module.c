@@ -118,6 +118,7 @@ static void populate(Vm *vm, Module *module)
     api->SetReparseDeferralEnabled = os_library_symbol(library, "XML_SetReparseDeferralEnabled");
     api->set_amplification = os_library_symbol(library, "XML_SetBillionLaughsAttackProtectionMaximumAmplification");
     api->set_threshold = os_library_symbol(library, "XML_SetBillionLaughsAttackProtectionActivationThreshold");
+    api->nests_on_stack = api->ExpatVersionInfo().major == 2 && api->ExpatVersionInfo().minor < 7;
     module_add(vm, module, "error", to_value(expat_error(vm)));
     module_add(vm, module, "ExpatError", to_value(expat_error(vm)));
     module_add(vm, module, "XMLParserType", to_value(type_from_spec(vm, &xml_parser_spec)));

@@ -114,6 +114,7 @@ static void feed_piece(Vm *vm, Parser *parser, const char *data, size_t size, bo
 {
     if (parser->is_parsing)
         raise_error(vm, EXC_RuntimeError, "cannot feed a parser from one of its own handlers");
+    parser_check_nesting(vm, parser);
     parser->is_parsing = true;
     expat_charge_to(vm);
 
