@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -289,21 +290,28 @@ static ssize_t attempt_read(int fd, struct msghdr *message, int manner)
         return -1;
     }
     if (manner == AS_PIPE) {
-        ssize_t count = preadv2(fd, message->msg_iov, 1, -1, RWF_NOWAIT);
+        ssize_t count = preadv2(fd, message->msg_iov, (int)message->msg_iovlen, -1, RWF_NOWAIT);
 
         if (count >= 0 || errno != EOPNOTSUPP)
             return count;
     }
-    return readv(fd, message->msg_iov, 1);
+    return readv(fd, message->msg_iov, (int)message->msg_iovlen);
+}
+
+static size_t size_of(const struct msghdr *message)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        size += message->msg_iov[i].iov_len;
+    return size;
 }
 
 /* Poll promises room for PIPE_BUF bytes. A device may care where a write ends, so it gets each one whole. */
 static ssize_t attempt_write(int fd, struct msghdr *message, int manner)
 {
-    const struct iovec *piece = message->msg_iov;
-
     if (manner == AS_PIPE) {
-        ssize_t count = pwritev2(fd, piece, 1, -1, RWF_NOWAIT);
+        ssize_t count = pwritev2(fd, message->msg_iov, (int)message->msg_iovlen, -1, RWF_NOWAIT);
 
         if (count >= 0 || errno != EOPNOTSUPP)
             return count;
@@ -312,30 +320,65 @@ static ssize_t attempt_write(int fd, struct msghdr *message, int manner)
         errno = EAGAIN;
         return -1;
     }
-    return write(fd, piece->iov_base, manner == AS_DEVICE ? piece->iov_len : MIN(piece->iov_len, (size_t)PIPE_BUF));
+    if (manner == AS_DEVICE || size_of(message) <= PIPE_BUF)
+        return writev(fd, message->msg_iov, (int)message->msg_iovlen);
+
+    struct iovec first = piece_after(message, 0);
+    return write(fd, first.iov_base, MIN(first.iov_len, (size_t)PIPE_BUF));
 }
 
-ssize_t os_stoppable_read(OsStop *stop, int fd, void *buffer, size_t size)
+ssize_t os_stoppable_readv(OsStop *stop, int fd, struct iovec *pieces, size_t count)
 {
-    struct msghdr message = {.msg_iov = &(struct iovec){buffer, size}, .msg_iovlen = 1};
-    Manner manner = stop && size ? manner_of(fd, O_WRONLY) : NEVER_WAITS;
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = count};
+    Manner manner = stop && size_of(&message) ? manner_of(fd, O_WRONLY) : NEVER_WAITS;
 
     if (manner == NEVER_WAITS)
-        return read(fd, buffer, size);
+        return readv(fd, pieces, (int)count);
     if (manner == AS_SOCKET)
         return os_stoppable_recvmsg(stop, fd, &message, 0);
     return transfer_some(&(Wait){stop, fd, POLLIN}, attempt_read, &message, (int)manner);
 }
 
-ssize_t os_stoppable_write(OsStop *stop, int fd, const void *buffer, size_t size)
+ssize_t os_stoppable_writev(OsStop *stop, int fd, struct iovec *pieces, size_t count)
 {
-    struct msghdr message = {.msg_iov = &(struct iovec){(void *)buffer, size}, .msg_iovlen = 1};
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = count};
     Manner manner = stop ? manner_of(fd, O_RDONLY) : NEVER_WAITS;
 
     if (manner == AS_SOCKET)
         return os_stoppable_sendmsg(stop, fd, &message, 0);
-    if (manner == NEVER_WAITS || !size)
-        return write(fd, buffer, size);
-    return (manner == AS_DEVICE ? transfer_some : transfer_all)(&(Wait){stop, fd, POLLOUT}, attempt_write, &message,
-                                                                (int)manner);
+    if (manner == NEVER_WAITS || !size_of(&message))
+        return writev(fd, pieces, (int)count);
+    if (manner == AS_DEVICE)
+        return transfer_some(&(Wait){stop, fd, POLLOUT}, attempt_write, &message, (int)manner);
+    return transfer_all(&(Wait){stop, fd, POLLOUT}, attempt_write, &message, (int)manner);
+}
+
+ssize_t os_stoppable_read(OsStop *stop, int fd, void *buffer, size_t size)
+{
+    return os_stoppable_readv(stop, fd, &(struct iovec){buffer, size}, 1);
+}
+
+ssize_t os_stoppable_write(OsStop *stop, int fd, const void *buffer, size_t size)
+{
+    return os_stoppable_writev(stop, fd, &(struct iovec){(void *)buffer, size}, 1);
+}
+
+/* ---- Children ---- */
+
+/* Each pause is a quarter longer than the last, so a child's end is noticed in a small part of the time that it ran. */
+pid_t os_stoppable_wait4(OsStop *stop, pid_t child, int *status, int options, struct rusage *usage)
+{
+    if (!stop || options & WNOHANG)
+        return wait4(child, status, options, usage);
+    for (long pause = MILLISECOND / 20;; pause = MIN(pause + pause / 4, (long)OS_STOP_INTERVAL)) {
+        pid_t result = wait4(child, status, options | WNOHANG, usage);
+
+        if (result)
+            return result;
+        if (os_is_stopped(stop)) {
+            errno = EINTR;
+            return -1;
+        }
+        nanosleep(&(struct timespec){0, pause}, NULL);
+    }
 }

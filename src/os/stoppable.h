@@ -6,6 +6,7 @@
 
 #include <netdb.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/types.h>
 
@@ -22,6 +23,8 @@ static inline bool os_is_stopped(const OsStop *stop)
 }
 
 ssize_t os_stoppable_read(OsStop *stop, int fd, void *buffer, size_t size);
+ssize_t os_stoppable_readv(OsStop *stop, int fd, struct iovec *pieces, size_t count);
+ssize_t os_stoppable_writev(OsStop *stop, int fd, struct iovec *pieces, size_t count);
 ssize_t os_stoppable_write(OsStop *stop, int fd, const void *buffer, size_t size);
 
 /* With an OsStop, a write to a socket never raises SIGPIPE. */
@@ -31,6 +34,8 @@ int os_stoppable_connect(OsStop *stop, int fd, const struct sockaddr *address, s
 
 /* The new descriptor is never inherited by a child process. */
 int os_stoppable_accept(OsStop *stop, int fd, struct sockaddr *address, socklen_t *size);
+
+pid_t os_stoppable_wait4(OsStop *stop, pid_t child, int *status, int options, struct rusage *usage);
 
 /* A look-up can't be broken off, so it runs on a thread of its own, which a stop leaves to finish by itself. These
  * then give EAI_SYSTEM. */

@@ -37,6 +37,9 @@ BLOCKED = {
     "write_to_named_pipe": ("os.write(os.open('pipe', os.O_RDWR), BIG)", SANDBOX),
     "read_of_pipe": ("os.read(os.pipe()[0], 1)", NO_SANDBOX),
     "buffered_write_to_pipe": ("file = open(os.pipe()[1], 'w')\nwhile True: file.write('text')", NO_SANDBOX),
+    "readv": ("os.readv(os.pipe()[0], [bytearray(1)])", NO_SANDBOX),
+    "writev": ("os.writev(os.pipe()[1], [b'', BIG, BIG])", NO_SANDBOX),
+    "wait_for_child": ("import subprocess; subprocess.run(['cat'], stdin=os.pipe()[0])", NO_SANDBOX),
     "read_of_terminal": ("os.read(os.openpty()[1], 1)", NO_SANDBOX),
 }
 
@@ -71,6 +74,10 @@ FAITHFUL = {
         "later(lambda: os.close((fd := os.open('pipe', os.O_WRONLY), os.write(fd, BIG))[0]))\n"
         "assert open('pipe', 'rb').read() == BIG",
         SANDBOX,
+    ),
+    "a_childs_status_is_given": (
+        "import subprocess; assert subprocess.call('sleep 0.02; exit 7', shell=True) == 7",
+        NO_SANDBOX,
     ),
     "the_wrong_end_of_a_pipe_fails": ("fails(errno.EBADF, os.read, os.pipe()[1], 1)", NO_SANDBOX),
 }

@@ -121,12 +121,12 @@ static Value posix_pwrite(Vm *vm, Value module, const Arg *arg)
 
 static ssize_t call_readv(const Operands *call)
 {
-    return readv(call->fd, call->data, (int)call->size);
+    return os_stoppable_readv(call->stop, call->fd, call->data, call->size);
 }
 
 static ssize_t call_writev(const Operands *call)
 {
-    return writev(call->fd, call->data, (int)call->size);
+    return os_stoppable_writev(call->stop, call->fd, call->data, call->size);
 }
 
 static Value transfer_pieces(Vm *vm, SystemCall *work, const Arg *arg, bool reads, int64_t offset, int flags)

@@ -215,7 +215,7 @@ static const StructSequenceSpec waitid_result_spec = {
 
 static ssize_t call_wait4(const Operands *call)
 {
-    return wait4((pid_t)call->number, call->data, call->flags, call->extra);
+    return os_stoppable_wait4(call->stop, (pid_t)call->number, call->data, call->flags, call->extra);
 }
 
 static Value wait_for(Vm *vm, int pid, int options, bool with_usage)
