@@ -80,11 +80,6 @@ static bool has_slots(const Shape *shape)
     return (shape->flags & (SHAPE_HAS_ATTRIBUTES | SHAPE_DICTIONARY | SHAPE_TAIL_ATTRIBUTES)) == SHAPE_HAS_ATTRIBUTES;
 }
 
-static uint32_t class_value_flags(Vm *vm, Value value)
-{
-    return type_of(vm, value)->flags & TYPE_IS_CLASS ? ENTRY_MAY_GAIN_GET : 0;
-}
-
 static Rule class_attribute_rule(Vm *vm, Field *slot)
 {
     const Type *kind = type_of(vm, *slot);
@@ -93,7 +88,7 @@ static Rule class_attribute_rule(Vm *vm, Field *slot)
         return (Rule){.kind = RULE_METHOD, .entry.value = *slot};
     if (kind->slots.descriptor_get)
         return (Rule){0};
-    return (Rule){.kind = RULE_CLASS_VALUE, .entry = {.offset = class_value_flags(vm, *slot), .slot = slot}};
+    return (Rule){.kind = RULE_CLASS_VALUE, .entry.slot = slot};
 }
 
 static Rule read_rule(Vm *vm, const Shape *shape, Str *name)
@@ -108,7 +103,7 @@ static Rule read_rule(Vm *vm, const Shape *shape, Str *name)
         return (Rule){0};
 
     Field *slot = type_lookup_slot(vm, type, name);
-    if (slot && type_of(vm, *slot)->slots.descriptor_set) {
+    if (slot && type_relied_on(vm, *slot)->slots.descriptor_set) {
         Rule rule = data_descriptor_rule(vm, shape, *slot, 0);
         return has_fallback && rule.kind == RULE_PROPERTY ? (Rule){0} : rule;
     }
@@ -131,7 +126,7 @@ static Rule write_rule(Vm *vm, const Shape *shape, Str *name)
         return (Rule){0};
 
     Value found = type_lookup(vm, shape->type, name);
-    if (found && type_of(vm, found)->slots.descriptor_set)
+    if (found && type_relied_on(vm, found)->slots.descriptor_set)
         return is_standard ? data_descriptor_rule(vm, shape, found, MEMBER_WRITABLE) : (Rule){0};
     if (!has_slots(shape))
         return (Rule){0};
@@ -213,13 +208,13 @@ static AttributeEntry type_entry(Vm *vm, Type *type, Str *name, bool may_bind)
 
     Value on_metatype = type_lookup(vm, metatype, name);
     Field *slot = type_lookup_slot(vm, type, name);
-    if (!slot || (on_metatype && type_of(vm, on_metatype)->slots.descriptor_set))
+    if (!slot || (on_metatype && type_relied_on(vm, on_metatype)->slots.descriptor_set))
         return (AttributeEntry){0};
 
-    const Type *kind = type_of(vm, *slot);
+    const Type *kind = type_relied_on(vm, *slot);
     if (!kind->slots.descriptor_get || kind->slots.descriptor_get == function_spec.slots.descriptor_get ||
         has_exact_kind(*slot, KIND_NATIVE_METHOD))
-        return (AttributeEntry){.offset = class_value_flags(vm, *slot), .slot = slot};
+        return (AttributeEntry){.slot = slot};
 
     bool binds = kind == type_from_spec(vm, &class_method_spec);
     if ((binds ? !may_bind : kind != type_from_spec(vm, &static_method_spec)) || !((MethodWrapper *)*slot)->callable)
@@ -255,7 +250,7 @@ static Value read_plainly(Vm *vm, const Rule *rule, Value object)
     case RULE_OVERFLOW:
         return *field_at(attributes_of(object), rule->entry.offset);
     case RULE_CLASS_VALUE:
-        return type_of(vm, *rule->entry.slot)->slots.descriptor_get ? EMPTY : *rule->entry.slot;
+        return *rule->entry.slot;
     default:
         return EMPTY;
     }

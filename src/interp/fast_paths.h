@@ -167,16 +167,6 @@ ALWAYS_INLINE bool type_entry_matches(const Instruction *pc, Value object)
            ((const Type *)object)->shape->stamp == cache->first.stamp;
 }
 
-/* The value of a _CLASS or _TYPE entry, or EMPTY if it has become a descriptor. */
-ALWAYS_INLINE Value class_entry_value(const AttributeEntry *entry)
-{
-    Value value = *entry->slot;
-
-    if (entry->offset & ENTRY_MAY_GAIN_GET && is_object(value) && shape_of(value)->type->slots.descriptor_get)
-        return EMPTY;
-    return value;
-}
-
 ALWAYS_INLINE Value module_entry_value(const Instruction *pc, Value object)
 {
     const AttributeCache *cache = EXTENSION(pc, AttributeCache);

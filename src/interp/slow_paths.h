@@ -64,11 +64,8 @@ typedef struct MethodAndSelf {
     Value method, self;
 } MethodAndSelf;
 
-/* AttributeEntry.offset in the _CLASS and _TYPE forms. */
-enum {
-    ENTRY_MAY_GAIN_GET = 1, /* the value's own class is mutable, and could become a descriptor's */
-    ENTRY_BINDS_CLASS = 2,
-};
+/* AttributeEntry.offset in the _TYPE forms. */
+enum { ENTRY_BINDS_CLASS = 1 };
 
 Value get_attribute_and_cache(Vm *vm, const Instruction *pc, Value object); /* or a frame */
 MethodAndSelf get_method_and_cache(Vm *vm, const Instruction *pc, Value object);

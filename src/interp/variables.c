@@ -93,7 +93,7 @@ Value get_global(Vm *vm, Frame *frame, GlobalCache *cache)
     Field *cell = dict_cell(vm, function->globals, cache->name);
     if (cell && is_lazy_import(*cell))
         return global_or_builtin(vm, frame, *cell, cache->name);
-    if (!cell && function->builtins == to_value(vm->roots.builtins))
+    if (!cell && !dict_has_other_builtins(function->globals))
         cell = dict_cell(vm, vm->roots.builtins, cache->name);
     return cell ? remember_cell(vm, frame, cache, cell) : builtin_or_raise(vm, frame, cache->name);
 }

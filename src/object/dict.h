@@ -55,6 +55,11 @@ List *dict_keys(Vm *vm, Dict *dict);
  * which retires the cells of every builtin that might now be shadowed. */
 Field *dict_cell(Vm *vm, Dict *dict, Str *key);
 
+/* Functions with the same globals share their caches. So once one of them has builtins other than the VM's, the cells
+ * of those are retired, and no cache for these globals may take one again. */
+void dict_note_other_builtins(Vm *vm, Dict *globals);
+bool dict_has_other_builtins(const Dict *globals);
+
 ALWAYS_INLINE void dict_store_cell(Vm *vm, Dict *dict, Field *cell, Value value)
 {
     gc_store(vm, dict, cell, value);

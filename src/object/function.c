@@ -74,8 +74,11 @@ static Value builtins_of(Vm *vm, Dict *globals)
 Function *function_new(Vm *vm, Code *code, Dict *globals)
 {
     Value builtins = builtins_of(vm, globals), module = dict_get_str(vm, globals, NAME("__name__"));
-    Function *function = heap_object(vm, KIND_FUNCTION, FUNCTION_SIZE);
 
+    if (UNLIKELY(builtins != to_value(vm->roots.builtins)))
+        dict_note_other_builtins(vm, globals);
+
+    Function *function = heap_object(vm, KIND_FUNCTION, FUNCTION_SIZE);
     gc_init(function->code, code);
     gc_init(function->globals, globals);
     gc_init(function->builtins, builtins);

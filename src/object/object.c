@@ -88,6 +88,7 @@ static void object_set_class(Vm *vm, Value self, Value value)
                     "__class__ assignment only supported for mutable types or ModuleType subclasses");
     type_require_same_layout(vm, old, new, "__class__");
     instance_set_class(vm, as_object(self), new);
+    type_note_descriptor_change(vm, old, type_descriptor_kind(old), new);
 }
 
 static Value object_format(Vm *vm, Value self, const Arg *arg)

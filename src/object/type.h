@@ -122,6 +122,7 @@ enum {
     TYPE_OVERRIDES_CLASS = 1 << 17, /* its __class__ attribute is not object's */
     TYPE_INSTANTIATED = 1 << 18,    /* it may have instances */
     TYPE_STORES_PLAINLY = 1 << 19, /* its set_attr is object's for names that are neither __dunders__ nor descriptors */
+    TYPE_IS_RELIED_ON = 1 << 20,   /* a cache may count on whether an instance is a descriptor */
 };
 
 typedef struct TypeSpec {

@@ -30,7 +30,7 @@ HANDLER(GET_ATTR_CLASS)
     const AttributeEntry *entry = matching_entry(pc, reg[pc->b]);
     Value value;
 
-    if (LIKELY(entry && (value = class_entry_value(entry))))
+    if (LIKELY(entry && (value = *entry->slot)))
         PRODUCE(GET_ATTR, value);
     goto handle_GET_ATTR;
 }
@@ -39,8 +39,7 @@ HANDLER(GET_ATTR_TYPE)
 {
     Value value;
 
-    if (LIKELY(type_entry_matches(pc, reg[pc->b]) &&
-               (value = class_entry_value(&EXTENSION(pc, AttributeCache)->first))))
+    if (LIKELY(type_entry_matches(pc, reg[pc->b]) && (value = *EXTENSION(pc, AttributeCache)->first.slot)))
         PRODUCE(GET_ATTR, value);
     goto handle_GET_ATTR;
 }
@@ -98,7 +97,7 @@ HANDLER(GET_METHOD_TYPE)
     const AttributeEntry *entry = &EXTENSION(pc, AttributeCache)->first;
     Value object = reg[pc->b], value;
 
-    if (LIKELY(type_entry_matches(pc, object) && (value = class_entry_value(entry))))
+    if (LIKELY(type_entry_matches(pc, object) && (value = *entry->slot)))
         PRODUCE_METHOD(GET_METHOD, value, entry->offset & ENTRY_BINDS_CLASS ? object : EMPTY);
     goto handle_GET_METHOD;
 }

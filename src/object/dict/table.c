@@ -206,6 +206,7 @@ static void replace_table(Vm *vm, Dict *dict, DictTable *table)
     if (old && old->has_cells) {
         memset(old->entries, 0, old->used * sizeof(DictEntry));
         table->has_cells = true;
+        table->has_other_builtins = old->has_other_builtins;
     }
     gc_set(vm, dict, table, table);
 }
@@ -341,7 +342,7 @@ void dict_fill(Vm *vm, Dict *dict, const Dict *source)
     if (from->capacity <= MAX(2 * source->len, (size_t)SMALL_TABLE) && from->capacity - from->room == source->len) {
         size_t size = dict_table_size(source);
         table = memcpy(heap_payload(vm, size), from, size);
-        table->has_cells = false;
+        table->has_cells = table->has_other_builtins = false;
         locate_index(table);
     } else {
         table = table_new(vm, source->len, from->has_hashes);
@@ -510,6 +511,23 @@ Field *dict_cell(Vm *vm, Dict *dict, Str *key)
         rebuild(vm, dict, FIRST_CAPACITY, false, 0);
     dict->table->has_cells = true;
     return entry ? &entry->value : NULL;
+}
+
+void dict_note_other_builtins(Vm *vm, Dict *globals)
+{
+    Dict *builtins = vm->roots.builtins;
+
+    if (dict_has_other_builtins(globals))
+        return;
+    if (globals->table && globals->table->has_cells && builtins->table)
+        rebuild(vm, builtins, builtins->table->capacity, false, 0);
+    dict_cell(vm, globals, NAME("__builtins__")); /* so that the mark passes from table to table */
+    globals->table->has_other_builtins = true;
+}
+
+bool dict_has_other_builtins(const Dict *globals)
+{
+    return globals->table && globals->table->has_other_builtins;
 }
 
 bool dict_next(const Dict *dict, size_t *position, Value *key, Value *value)

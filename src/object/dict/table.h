@@ -23,6 +23,7 @@ typedef struct DictTable {
     uint32_t room;        /* how many more can be added */
     uint32_t mask;        /* 0 for a small table */
     bool has_hashes, has_cells;
+    bool has_other_builtins; /* see dict_note_other_builtins */
     union {
         uint64_t tags;
         uint32_t *index;

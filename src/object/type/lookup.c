@@ -100,10 +100,38 @@ void type_modified(Vm *vm, Type *type)
     }
 }
 
+/* ---- What a class attribute's own type says of it ----
+ *
+ * Whether an attribute is a descriptor can change with no change to the class that has it. Nothing leads from a value
+ * to those classes, and the change is rare, so it makes every cache stale. */
+
+Type *type_relied_on(Vm *vm, Value attribute)
+{
+    Type *type = type_of(vm, attribute);
+
+    type->flags |= TYPE_IS_RELIED_ON;
+    return type;
+}
+
+unsigned type_descriptor_kind(const Type *type)
+{
+    return (type->slots.descriptor_get != NULL) | (type->slots.descriptor_set != NULL) << 1;
+}
+
+void type_note_descriptor_change(Vm *vm, Type *old, unsigned old_kind, Type *new)
+{
+    if (!(old->flags & TYPE_IS_RELIED_ON))
+        return;
+    new->flags |= TYPE_IS_RELIED_ON;
+    if (type_descriptor_kind(new) != old_kind)
+        type_modified(vm, CORE_TYPE(vm, OBJECT));
+}
+
+/* ---- Storing ---- */
+
 static bool is_descriptor(Vm *vm, Value value)
 {
-    const Slots *slots = &type_of(vm, value)->slots;
-    return slots->descriptor_get || slots->descriptor_set;
+    return type_descriptor_kind(type_relied_on(vm, value));
 }
 
 void type_store(Vm *vm, Type *type, Str *name, Value value)

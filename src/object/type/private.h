@@ -65,6 +65,15 @@ Value type_search(Vm *vm, Type *type, size_t start, Str *name);
 /* Forgets what is cached about the type and its subclasses. */
 void type_modified(Vm *vm, Type *type);
 
+/* The type of a class attribute, for a cache that will count on whether that makes it a descriptor. */
+Type *type_relied_on(Vm *vm, Value attribute);
+
+/* Whether its instances have __get__, and whether __set__ or __delete__; 0 for neither. */
+unsigned type_descriptor_kind(const Type *type);
+
+/* Instances of `old`, which was of that kind, are now of `new`, which may be the same type with other methods. */
+void type_note_descriptor_change(Vm *vm, Type *old, unsigned old_kind, Type *new);
+
 /* ---- Classes (class.c) and native types (native_type.c) ---- */
 
 Value class_create(Vm *vm, Type *metaclass, const Args *args);

@@ -187,8 +187,10 @@ static void update_family(Vm *vm, Type *type, const List *rows)
     for (size_t i = 0; i < family->len; i++) {
         Type *member = as_type(family->items[i]);
         uint32_t old_flags = member->shape->flags;
+        unsigned old_kind = type_descriptor_kind(member);
 
         update_rows(vm, member, rows);
+        type_note_descriptor_change(vm, member, old_kind, member);
         update_summaries(vm, member);
         if ((member->flags & TYPE_INSTANTIATED) && (member->shape->flags & ~old_flags & SHAPE_FINALIZES))
             list_append(vm, late, to_value(member));
