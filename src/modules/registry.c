@@ -20,7 +20,6 @@
     X(collections) \
     X(contextvars) \
     X(csv) \
-    X(curses) \
     X(datetime) \
     X(errno) \
     X(faulthandler) \
@@ -37,6 +36,7 @@
     X(krait) \
     X(krait_bytecode) \
     X(krait_ffi) \
+    X(krait_terminfo) \
     X(locale) \
     X(lsprof) \
     X(lzma) \

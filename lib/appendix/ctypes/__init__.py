@@ -1,2 +1,5 @@
 # Added by Krait: these need no foreign call.
 from _ctypes.memory import cast, memmove, memset, string_at, wstring_at  # noqa: F401
+
+# There is no C API behind it, and programs take its absence to mean so.
+del pythonapi  # noqa: F821
