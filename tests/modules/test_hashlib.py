@@ -3,7 +3,7 @@
 import _blake2
 import _hashlib
 
-from support import raises, run_python
+from support import raises, run_python, temporary_directory
 
 
 def test_digests_of_abc():
@@ -49,3 +49,27 @@ def test_bad_arguments_are_refused():
 
 def test_importing_random_loads_no_hashes():
     assert run_python("-c", "import random, sys; print('_hashlib' in sys.modules)")[:2] == (0, "False\n")
+
+
+def test_the_first_bytes_may_be_called_data_or_string():
+    for start in _hashlib.openssl_md5, _blake2.blake2b, lambda *data, **named: _hashlib.new("sha1", *data, **named):
+        assert start(data=b"x").digest() == start(string=b"x").digest() == start(b"x").digest() != start().digest()
+        with raises(TypeError, "mutually exclusive"):
+            start(b"x", string=b"x")
+
+
+def test_fips_mode_leaves_digests_for_uses_other_than_security():
+    settings = "openssl_conf = start\n[start]\nalg_section = algorithms\n[algorithms]\ndefault_properties = fips=yes\n"
+    program = """
+import _hashlib
+print(_hashlib.openssl_md5(b"x", usedforsecurity=False).copy().hexdigest()[:8], end=" ")
+print(_hashlib.new("MD5", usedforsecurity=False).name)
+try:
+    _hashlib.new("md5")
+except ValueError:
+    print("refused")
+"""
+    with temporary_directory() as folder:
+        with open(f"{folder}/settings", "w") as file:
+            file.write(settings)
+        assert run_python("-c", program, environment={"OPENSSL_CONF": file.name}) == (0, "9dd4e461 md5\nrefused\n", "")

@@ -44,7 +44,22 @@ typedef struct Blake2 {
 } Blake2;
 
 /* The constructors' arguments. */
-enum { DATA, DIGEST_SIZE, KEY, SALT, PERSON, FANOUT, DEPTH, LEAF_SIZE, NODE_OFFSET, NODE_DEPTH, INNER_SIZE, LAST_NODE };
+enum {
+    DATA,
+    DIGEST_SIZE,
+    KEY,
+    SALT,
+    PERSON,
+    FANOUT,
+    DEPTH,
+    LEAF_SIZE,
+    NODE_OFFSET,
+    NODE_DEPTH,
+    INNER_SIZE,
+    LAST_NODE,
+    IS_FOR_SECURITY,
+    STRING
+};
 
 static void update_piece(Vm *vm, Value self, Span piece)
 {
@@ -118,7 +133,7 @@ static Value blake2_new(Vm *vm, Type *type, const Variant *variant, const Arg *a
     }
     if (arg[KEY].span->size)
         update_piece(vm, to_value(hasher), (Span){(char *)key_block, (size_t)variant->block_size});
-    hash_feed(vm, to_value(hasher), arg[DATA].value, update_piece);
+    hash_feed(vm, to_value(hasher), hash_first_data(vm, arg[DATA].value, arg[STRING].value), update_piece);
     return to_value(hasher);
 }
 
@@ -216,10 +231,11 @@ static const Member blake2_members[] = {
     {0},
 };
 
-#define SIGNATURE(name, digest_size)                                                                      \
-    name "(data = b'', /, *, digest_size: int = " digest_size ", key: buffer = b'', salt: buffer = b'', " \
-         "person: buffer = b'', fanout: int = 1, depth: int = 1, leaf_size = 0, node_offset = 0, "        \
-         "node_depth: int = 0, inner_size: int = 0, last_node: bool = False, usedforsecurity: bool = True)"
+#define SIGNATURE(name, digest_size)                                                                         \
+    name "(data = ?, *, digest_size: int = " digest_size ", key: buffer = b'', salt: buffer = b'', "         \
+         "person: buffer = b'', fanout: int = 1, depth: int = 1, leaf_size = 0, node_offset = 0, "           \
+         "node_depth: int = 0, inner_size: int = 0, last_node: bool = False, usedforsecurity: bool = True, " \
+         "string = ?)"
 
 static const TypeSpec blake2b_spec = {
     .name = "_blake2.blake2b",

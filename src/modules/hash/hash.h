@@ -5,6 +5,19 @@
 #include "object/bytes.h"
 #include "object/object.h"
 
+/* In operator/module.c, as hmac uses it without OpenSSL too. */
+NativeFunction operator_compare_digest;
+
+/* What a constructor was given as `data`, or under its older name `string`. Each is EMPTY if it was left out. */
+static inline Value hash_first_data(Vm *vm, Value data, Value string)
+{
+    if (data && string)
+        raise_error(vm, EXC_TypeError,
+                    "'data' and 'string' are mutually exclusive and support for 'string' keyword parameter is slated "
+                    "for removal in a future version.");
+    return data ?: string ?: to_value(bytes_new(vm, NULL, 0));
+}
+
 /* Feeds a bytes-like object to `update`, in pieces with a poll between. */
 static inline void hash_feed(Vm *vm, Value self, Value data, void (*update)(Vm *vm, Value self, Span piece))
 {

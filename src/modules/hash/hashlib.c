@@ -42,6 +42,7 @@ enum {
 };
 
 enum {
+    DIGEST_COUNT = COUNT_OF(digest_names),
     MAX_BLOCK_SIZE = 168, /* SHAKE128's */
     CONTEXT_SIZE = 576,   /* what OpenSSL allocates for the largest */
     DEFAULT_SCRYPT_MEMORY = 32 << 20,
@@ -51,7 +52,9 @@ enum {
 typedef struct Digests {
     Object object;
     void (*free_method)(EVP_MD *method);
-    EVP_MD *methods[COUNT_OF(digest_names)]; /* NULL where this OpenSSL has none */
+
+    /* NULL where this OpenSSL has none. The second half is for uses other than security, which FIPS mode allows. */
+    EVP_MD *methods[2 * DIGEST_COUNT];
 } Digests;
 
 typedef struct Crypto {
@@ -67,7 +70,7 @@ typedef struct Hasher {
     Object object;
     EVP_MD_CTX *inner, *outer;
     void (*free_context)(EVP_MD_CTX *context);
-    size_t digest; /* an index of digest_names */
+    size_t digest; /* an index of Digests.methods */
 } Hasher;
 
 static const TypeSpec hash_spec, extendable_hash_spec, hmac_spec;
@@ -90,15 +93,21 @@ static NORETURN void raise_unsupported(Vm *vm, const char *name)
     raise_error_of(vm, error_class(vm, &unsupported_error), "unsupported hash type %s", name);
 }
 
-static size_t digest_by_name(Vm *vm, const char *name)
+static const char *digest_name(size_t digest)
+{
+    return digest_names[digest % DIGEST_COUNT].name;
+}
+
+static size_t digest_by_name(Vm *vm, const char *name, bool is_for_security)
 {
     const Crypto *crypto = crypto_of(vm);
+    size_t first = is_for_security ? 0 : DIGEST_COUNT;
 
-    for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
-        if (crypto->digests->methods[i] && strcmp(digest_names[i].name, name) == 0)
+    for (size_t i = first; i < first + DIGEST_COUNT; i++) {
+        if (crypto->digests->methods[i] && strcmp(digest_name(i), name) == 0)
             return i;
     }
-    for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
+    for (size_t i = first; i < first + DIGEST_COUNT; i++) {
         if (crypto->digests->methods[i] && crypto->EVP_MD_is_a(crypto->digests->methods[i], name))
             return i;
     }
@@ -112,7 +121,7 @@ static size_t digest_by_value(Vm *vm, Value digest)
 
     if (!name)
         raise_error_of(vm, error_class(vm, &unsupported_error), "Unsupported digestmod %R", digest);
-    return digest_by_name(vm, str_text(vm, as_str(name)));
+    return digest_by_name(vm, str_text(vm, as_str(name)), true);
 }
 
 static const EVP_MD *digest_of(Vm *vm, Value self)
@@ -174,7 +183,7 @@ static Value hash_new(Vm *vm, size_t digest, Value data)
     const EVP_MD *method = crypto->digests->methods[digest];
 
     if (!method)
-        raise_unsupported(vm, digest_names[digest].name);
+        raise_unsupported(vm, digest_name(digest));
     bool is_extendable = crypto->EVP_MD_get_flags(method) & EVP_MD_FLAG_XOF;
     Hasher *hasher = hasher_allocate(vm, is_extendable ? &extendable_hash_spec : &hash_spec, digest);
     check(vm, crypto->EVP_DigestInit_ex(hasher->inner, method, NULL));
@@ -255,7 +264,7 @@ static Value extendable_hex_digest(Vm *vm, Value self, const Arg *arg)
 static Value hasher_name(Vm *vm, Value self)
 {
     const Hasher *hasher = (Hasher *)self;
-    return to_value(str_format(vm, "%s%s", hasher->outer ? "hmac-" : "", digest_names[hasher->digest].name));
+    return to_value(str_format(vm, "%s%s", hasher->outer ? "hmac-" : "", digest_name(hasher->digest)));
 }
 
 static Value hasher_digest_size(Vm *vm, Value self)
@@ -271,17 +280,19 @@ static Value hasher_block_size(Vm *vm, Value self)
 static Value hasher_repr(Vm *vm, Value self)
 {
     const Hasher *hasher = (Hasher *)self;
-    return to_value(str_format(vm, "<%s %s object @ 0x%lx>", digest_names[hasher->digest].name,
+    return to_value(str_format(vm, "<%s %s object @ 0x%lx>", digest_name(hasher->digest),
                                hasher->outer ? "HMAC" : type_of(vm, self)->spec->name, value_identity(vm, self)));
 }
 
-static const Method hasher_methods[] = {
-    {"update(obj, /)", hasher_update, "Take in more bytes."},
-    {"digest()", hasher_digest, "The digest of the bytes so far."},
-    {"hexdigest()", hasher_hex_digest, "The digest of the bytes so far, in hexadecimal."},
-    {"copy()", hasher_copy, "An object that carries on from the same point."},
-    {0},
-};
+// clang-format off
+#define RESULT_METHODS \
+    {"digest()", hasher_digest, "The digest of the bytes so far."}, \
+    {"hexdigest()", hasher_hex_digest, "The digest of the bytes so far, in hexadecimal."}, \
+    {"copy()", hasher_copy, "An object that carries on from the same point."}
+// clang-format on
+
+static const Method hasher_methods[] = {{"update(obj, /)", hasher_update, "Take in more bytes."}, RESULT_METHODS, {0}};
+static const Method hmac_methods[] = {{"update(msg)", hasher_update, "Take in more bytes."}, RESULT_METHODS, {0}};
 
 static const Method extendable_methods[] = {
     {"digest(length: index)", extendable_digest, "A digest of this length, of the bytes so far."},
@@ -320,7 +331,7 @@ static const TypeSpec hmac_spec = {
     .size = sizeof(Hasher),
     .release = hasher_release,
     .slots = {.repr = hasher_repr},
-    .methods = hasher_methods,
+    .methods = hmac_methods,
     .accessors = hasher_accessors,
 };
 
@@ -330,13 +341,15 @@ static Value hashlib_new(Vm *vm, Value self, const Arg *arg)
 {
     if (!is_str(arg[0].value))
         raise_error(vm, EXC_TypeError, "name must be a string");
-    return hash_new(vm, digest_by_value(vm, arg[0].value), arg[1].value);
+    return hash_new(vm, digest_by_name(vm, str_text(vm, arg[0].str), arg[2].flag),
+                    hash_first_data(vm, arg[1].value, arg[3].value));
 }
 
-#define X(name, openssl_name)                                       \
-    static Value hashlib_##name(Vm *vm, Value self, const Arg *arg) \
-    {                                                               \
-        return hash_new(vm, DIGEST_##name, arg[0].value);           \
+#define X(name, openssl_name)                                                 \
+    static Value hashlib_##name(Vm *vm, Value self, const Arg *arg)           \
+    {                                                                         \
+        return hash_new(vm, DIGEST_##name + (arg[1].flag ? 0 : DIGEST_COUNT), \
+                        hash_first_data(vm, arg[0].value, arg[2].value));     \
     }
 NAMED_DIGESTS(X)
 #undef X
@@ -359,7 +372,7 @@ static Hasher *hmac_start(Vm *vm, size_t digest, Value key_object)
     Span key = buffer_span(vm, key_object);
 
     if (!digest_size(vm, method))
-        raise_error(vm, EXC_ValueError, "HMAC needs a digest of fixed size, not %s", digest_names[digest].name);
+        raise_error(vm, EXC_ValueError, "HMAC needs a digest of fixed size, not %s", digest_name(digest));
     if (key.size > (size_t)crypto_of(vm)->EVP_MD_get_block_size(method))
         key = buffer_span(vm, hasher_digest(vm, hash_new(vm, digest, key_object), NULL));
     Hasher *hasher = hasher_allocate(vm, &hmac_spec, digest);
@@ -445,7 +458,7 @@ static Bytes *pbkdf2(Vm *vm, const Hasher *hmac, Span salt, size_t rounds, size_
 
 static Value hashlib_pbkdf2(Vm *vm, Value self, const Arg *arg)
 {
-    const Hasher *hmac = hmac_start(vm, digest_by_name(vm, arg[0].text), arg[1].value);
+    const Hasher *hmac = hmac_start(vm, digest_by_name(vm, arg[0].text, true), arg[1].value);
     size_t rounds = positive_c_int(vm, arg[3].index, "iteration value");
     ptrdiff_t size =
         arg[4].value == NONE ? (ptrdiff_t)digest_size(vm, digest_of(vm, to_value(hmac))) : to_ptrdiff(vm, arg[4].value);
@@ -496,20 +509,23 @@ static Value hashlib_fips_mode(Vm *vm, Value self, const Arg *arg)
 }
 
 static const Method hashlib_functions[] = {
-    {"new(name, string = b'', *, usedforsecurity: bool = True)", hashlib_new, "Start the digest that has this name."},
+    {"new(name, data = ?, *, usedforsecurity: bool = True, string = ?)", hashlib_new,
+     "Start the digest that has this name."},
     {"hmac_new(key, msg = b'', digestmod = ?)", hashlib_hmac_new, "Start an HMAC."},
     {"hmac_digest(key, msg, digest)", hashlib_hmac_digest, "The HMAC of a whole message."},
     {"pbkdf2_hmac(hash_name: text, password, salt: buffer, iterations: index, dklen = None)", hashlib_pbkdf2,
      "A key derived from a password by PBKDF2 (RFC 8018)."},
     {"scrypt(password: buffer, *, salt = None, n = None, r = None, p = None, maxmem: index = 0, dklen: index = 64)",
      hashlib_scrypt, "A key derived from a password by scrypt (RFC 7914)."},
+    {"compare_digest(a, b, /)", operator_compare_digest,
+     "Whether two secrets are equal, in a time that does not tell where they differ."},
     {"get_fips_mode()", hashlib_fips_mode, "1 if OpenSSL offers only what FIPS 140 approves, else 0."},
     {0},
 };
 
 static const Method digest_functions[] = {
-#define X(name, openssl_name)                                                            \
-    {"openssl_" #name "(string = b'', *, usedforsecurity: bool = True)", hashlib_##name, \
+#define X(name, openssl_name)                                                                    \
+    {"openssl_" #name "(data = ?, *, usedforsecurity: bool = True, string = ?)", hashlib_##name, \
      "Start a " openssl_name " digest."},
     NAMED_DIGESTS(X)
 #undef X
@@ -520,7 +536,7 @@ static void digests_release(Vm *vm, Object *object)
 {
     const Digests *digests = (Digests *)object;
 
-    for (size_t i = 0; i < COUNT_OF(digest_names); i++)
+    for (size_t i = 0; i < COUNT_OF(digests->methods); i++)
         digests->free_method(digests->methods[i]);
 }
 
@@ -538,13 +554,15 @@ static Value fetch_digests(Vm *vm, Crypto *crypto)
         crypto->digests->free_method = crypto->EVP_MD_free;
     }
 
-    List *available = list_new(vm, COUNT_OF(digest_names));
+    List *available = list_new(vm, DIGEST_COUNT);
+    EVP_MD **methods = crypto->digests->methods;
 
-    for (size_t i = 0; i < COUNT_OF(digest_names); i++) {
-        if (!crypto->digests->methods[i])
-            crypto->digests->methods[i] = crypto->EVP_MD_fetch(NULL, digest_names[i].openssl_name, NULL);
-        if (crypto->digests->methods[i])
-            list_append(vm, available, to_value(static_name(vm, digest_names[i].name)));
+    for (size_t i = 0; i < COUNT_OF(crypto->digests->methods); i++) {
+        if (!methods[i])
+            methods[i] = crypto->EVP_MD_fetch(NULL, digest_names[i % DIGEST_COUNT].openssl_name,
+                                              i < DIGEST_COUNT ? NULL : "-fips");
+        if (methods[i])
+            list_append(vm, available, to_value(static_name(vm, digest_name(i))));
     }
     crypto->ERR_clear_error();
     return CALL(vm, to_value(CORE_TYPE(vm, FROZENSET)), to_value(available));
@@ -566,7 +584,6 @@ static void hashlib_populate(Vm *vm, Module *module)
     }
     module_add(vm, module, "_constructors", mapping_proxy_new(vm, to_value(crypto->constructors)));
     module_add(vm, module, "UnsupportedDigestmodError", to_value(error_class(vm, &unsupported_error)));
-    module_add(vm, module, "compare_digest", import_attribute(vm, "_operator", "_compare_digest"));
 }
 
 const ModuleSpec hashlib_module = {

@@ -1,6 +1,7 @@
 /* _operator: Python's operators as functions. */
 #include "object/module.h"
 
+#include "modules/hash/hash.h"
 #include "modules/operator/getters.h"
 #include "object/buffer.h"
 
@@ -129,7 +130,7 @@ static Span ascii_span(Vm *vm, const Str *text)
     return (Span){(char *)text->data, text->size};
 }
 
-static Value operator_compare_digest(Vm *vm, Value module, const Arg *arg)
+Value operator_compare_digest(Vm *vm, Value module, const Arg *arg)
 {
     Value left = arg[0].value, right = arg[1].value;
 
