@@ -78,3 +78,18 @@ def test_a_file_that_holds_no_certificate_is_refused():
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(__file__)
     with raises(FileNotFoundError):
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations("/no/such/file")
+
+
+def test_an_error_gives_the_name_of_its_reason_and_not_its_message():
+    server_context, client_context = contexts()
+    client_context.maximum_version = ssl.TLSVersion.TLSv1_2
+    client_context.set_ciphers("ECDHE-RSA-AES128-GCM-SHA256")
+    upward, downward = ssl.MemoryBIO(), ssl.MemoryBIO()
+    client = client_context.wrap_bio(downward, upward, server_hostname="localhost")
+    server = server_context.wrap_bio(upward, downward, server_side=True)
+    reasons = []
+    for side in client, server, client:
+        with raises(ssl.SSLError) as caught:
+            side.do_handshake()
+        reasons.append((caught.value.library, caught.value.reason))
+    assert reasons == [(None, None), ("SSL", "NO_SHARED_CIPHER"), ("SSL", "SSLV3_ALERT_HANDSHAKE_FAILURE")]

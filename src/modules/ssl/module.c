@@ -4,7 +4,6 @@
 #include "object/buffer.h"
 #include "object/descriptor.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 
@@ -53,31 +52,38 @@ typedef struct TlsErrors {
 
 VM_STATE(TlsErrors, tls_errors)
 
-static Value library_name(Vm *vm, unsigned long error)
-{
-    static const char *const names[] = {
-        [ERR_LIB_SYS] = "SYS",   [ERR_LIB_RSA] = "RSA",       [ERR_LIB_DH] = "DH",     [ERR_LIB_EVP] = "EVP",
-        [ERR_LIB_OBJ] = "OBJ",   [ERR_LIB_PEM] = "PEM",       [ERR_LIB_X509] = "X509", [ERR_LIB_ASN1] = "ASN1",
-        [ERR_LIB_EC] = "EC",     [ERR_LIB_SSL] = "SSL",       [ERR_LIB_BIO] = "BIO",   [ERR_LIB_X509V3] = "X509V3",
-        [ERR_LIB_RAND] = "RAND", [ERR_LIB_PKCS12] = "PKCS12",
-    };
-    size_t library = (size_t)ERR_GET_LIB(error);
+/* The name of each part of OpenSSL, and of its reasons as " number=NAME ". OpenSSL itself has only messages for them,
+ * whose wording changes between releases. */
+static const struct ErrorSource {
+    int number;
+    const char *name, *reasons;
+} error_sources[] = {
+#include "modules/ssl/reasons.inc"
+};
 
-    return optional_text(vm, library < COUNT_OF(names) ? names[library] : NULL);
+/* NULL if there is no error, or its source is unknown. */
+static const struct ErrorSource *source_of(unsigned long error)
+{
+    for (size_t i = 0; i < COUNT_OF(error_sources); i++) {
+        if (error_sources[i].number == ERR_GET_LIB(error))
+            return &error_sources[i];
+    }
+    return NULL;
 }
 
-/* OpenSSL's text for a reason is the name of its constant, in lower case with spaces. */
+static Value library_name(Vm *vm, unsigned long error)
+{
+    return optional_text(vm, source_of(error) ? source_of(error)->name : NULL);
+}
+
 static Value reason_name(Vm *vm, unsigned long error)
 {
-    const char *text = error && !ERR_COMMON_ERROR(error) ? openssl.ERR_reason_error_string(error) : NULL;
-
-    if (!text)
+    if (!source_of(error))
         return NONE;
 
-    Str *name = str_allocate(vm, strlen(text), strlen(text));
-    for (size_t i = 0; text[i]; i++)
-        str_storage(name)[i] = text[i] == ' ' ? '_' : (char)toupper(text[i]);
-    return to_value(name);
+    const Str *key = str_format(vm, " %d=", ERR_GET_REASON(error));
+    const char *reasons = source_of(error)->reasons, *entry = memmem(reasons, strlen(reasons), key->data, key->size);
+    return entry ? to_value(str_from_ascii(vm, entry + key->size, strcspn(entry + key->size, " "))) : NONE;
 }
 
 static Value error_of_class(Vm *vm, Type *class, int code, const char *message, Str *detail)
