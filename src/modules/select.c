@@ -4,9 +4,11 @@
 #include "runtime/sandbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 /* A descriptor that a sandbox may not know of is swapped for a number that is never open. */
@@ -21,53 +23,83 @@ static ssize_t call_poll(const Operands *call)
     return poll(call->data, call->size, deadline_milliseconds(call->number));
 }
 
-/* `units` of the timeout make a second. None and negative numbers mean for ever. */
-static int64_t parse_deadline(Vm *vm, Value timeout, int64_t units, const char *complaint)
+/* Gives nanoseconds, or -1 for None and negative numbers, which mean for ever. `units` of the timeout make a second. */
+static int64_t parse_timeout(Vm *vm, Value timeout, int64_t units, const char *complaint)
 {
     if (timeout == NONE)
-        return NO_DEADLINE;
+        return -1;
     if (!is_float(timeout) && !has_index(vm, timeout))
         raise_error(vm, EXC_TypeError, "%s", complaint);
     int64_t nanoseconds = to_nanoseconds(vm, timeout);
-    return deadline_after(nanoseconds < 0 ? -1 : nanoseconds / units);
+    return nanoseconds < 0 ? -1 : nanoseconds / units;
 }
 
-/* ---- select, which is a poll underneath, and so takes descriptors of any size ---- */
+/* ---- select, with sets as large as the descriptors need ---- */
 
-static ssize_t call_precise_poll(const Operands *call)
+enum { SET_COUNT = 3 };
+
+/* The system writes its answer over the sets, so each try starts from a copy. `size` is that of one set. */
+static ssize_t call_select(const Operands *call)
 {
     struct timespec left = timespec_from_nanoseconds(MAX(call->number - os_monotonic_time(), 0));
-    return ppoll(call->data, call->size, call->number == NO_DEADLINE ? NULL : &left, NULL);
+    char *sets = memcpy(call->extra, call->data, SET_COUNT * call->size);
+
+    return pselect(call->fd + 1, (fd_set *)sets, (fd_set *)(sets + call->size), (fd_set *)(sets + 2 * call->size),
+                   call->number == NO_DEADLINE ? NULL : &left, NULL);
+}
+
+typedef struct Watched {
+    Value file;
+    int fd, set;
+} Watched;
+
+static unsigned long *word_for(char *sets, size_t set_size, const Watched *watched)
+{
+    return (unsigned long *)(sets + (size_t)watched->set * set_size) + watched->fd / LONG_BIT;
+}
+
+/* The system would pass over a number beyond its table of descriptors. */
+static int largest_descriptor(Vm *vm, const Watched *watched, size_t count)
+{
+    int largest = -1;
+
+    for (size_t i = 0; i < count; i++)
+        largest = MAX(largest, shown_descriptor(vm, watched[i].fd));
+    if (count)
+        check_result(vm, fcntl(largest, F_GETFD));
+    return largest;
+}
+
+static Value wait_for_watched(Vm *vm, const Watched *watched, size_t count, int64_t deadline)
+{
+    int largest = largest_descriptor(vm, watched, count);
+    size_t set_size = (size_t)(largest / LONG_BIT + 1) * sizeof(long);
+    char *asked = heap_payload(vm, SET_COUNT * set_size), *ready = heap_payload(vm, SET_COUNT * set_size);
+    Value lists = TUPLE(vm, to_value(list_new(vm, 0)), to_value(list_new(vm, 0)), to_value(list_new(vm, 0)));
+
+    for (size_t i = 0; i < count; i++)
+        *word_for(asked, set_size, &watched[i]) |= 1UL << watched[i].fd % LONG_BIT;
+    check_result(vm, WAITING(vm, call_select, .fd = largest, .data = asked, .extra = ready, .size = set_size,
+                             .number = deadline));
+    for (size_t i = 0; i < count; i++) {
+        if (*word_for(ready, set_size, &watched[i]) >> watched[i].fd % LONG_BIT & 1)
+            list_append(vm, as_list(as_tuple(lists)->items[watched[i].set]), watched[i].file);
+    }
+    return lists;
 }
 
 static Value select_select(Vm *vm, Value module, const Arg *arg)
 {
-    static const short asked[] = {POLLIN, POLLOUT, POLLPRI};
-    static const short ready[] = {POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI};
-    int64_t deadline = parse_deadline(vm, arg[3].value, 1, "timeout must be a float or None");
-    VECTOR(struct pollfd) watched = {0};
-    Tuple *files[3];
-    Value results[3];
+    int64_t timeout = parse_timeout(vm, arg[3].value, 1, "timeout must be a float or None");
+    VECTOR(Watched) watched = {0};
 
-    if (arg[3].value != NONE && to_nanoseconds(vm, arg[3].value) < 0)
+    if (arg[3].value != NONE && timeout < 0)
         raise_error(vm, EXC_ValueError, "timeout must be non-negative");
-    for (size_t kind = 0; kind < 3; kind++) {
-        files[kind] = tuple_from_iterable(vm, arg[kind].value);
-        for (size_t i = 0; i < files[kind]->len; i++)
-            vector_push(vm, &watched,
-                        (struct pollfd){shown_descriptor(vm, descriptor_of(vm, files[kind]->items[i])), asked[kind]});
+    for (int set = 0; set < SET_COUNT; set++) {
+        FOR_EACH(vm, file, arg[set].value)
+        vector_push(vm, &watched, (Watched){file, descriptor_of(vm, file), set});
     }
-    check_result(vm, WAITING(vm, call_precise_poll, .data = watched.items, .size = watched.len, .number = deadline));
-    for (size_t kind = 0, at = 0; kind < 3; kind++) {
-        results[kind] = to_value(list_new(vm, 0));
-        for (size_t i = 0; i < files[kind]->len; i++, at++) {
-            if (watched.items[at].revents & POLLNVAL)
-                raise_os_error(vm, EBADF, EMPTY, EMPTY);
-            if (watched.items[at].revents & ready[kind])
-                list_append(vm, as_list(results[kind]), files[kind]->items[i]);
-        }
-    }
-    return TUPLE(vm, results[0], results[1], results[2]);
+    return wait_for_watched(vm, watched.items, watched.len, deadline_after(timeout));
 }
 
 /* ---- poll ---- */
@@ -75,7 +107,27 @@ static Value select_select(Vm *vm, Value module, const Arg *arg)
 typedef struct Poll {
     Object object;
     REF(Dict) events; /* by descriptor */
+    bool is_waiting;
 } Poll;
+
+typedef struct Polling {
+    Cleanup cleanup;
+    Poll *poll;
+} Polling;
+
+static void end_polling(Vm *vm, Cleanup *cleanup)
+{
+    ((Polling *)cleanup)->poll->is_waiting = false;
+}
+
+static void begin_polling(Vm *vm, Polling *polling, Poll *poll)
+{
+    if (poll->is_waiting)
+        raise_error(vm, EXC_RuntimeError, "concurrent poll() invocation");
+    poll->is_waiting = true;
+    polling->poll = poll;
+    cleanup_push(vm, &polling->cleanup, end_polling);
+}
 
 static Value poll_register(Vm *vm, Value self, const Arg *arg)
 {
@@ -105,16 +157,19 @@ static Value poll_unregister(Vm *vm, Value self, const Arg *arg)
 
 static Value poll_poll(Vm *vm, Value self, const Arg *arg)
 {
-    int64_t deadline = parse_deadline(vm, arg[0].value, 1000, "timeout must be an integer or None");
+    int64_t deadline = deadline_after(parse_timeout(vm, arg[0].value, 1000, "timeout must be an integer or None"));
     VECTOR(struct pollfd) watched = {0};
     List *ready = list_new(vm, 0);
     Value fd, events;
+    Polling polling;
 
     const List *numbers = dict_keys(vm, ((Poll *)self)->events);
     for (size_t position = 0; dict_next(((Poll *)self)->events, &position, &fd, &events);)
         vector_push(vm, &watched,
                     (struct pollfd){shown_descriptor(vm, (int)as_small_int(fd)), (short)as_small_int(events)});
+    begin_polling(vm, &polling, (Poll *)self);
     check_result(vm, WAITING(vm, call_poll, .data = watched.items, .size = watched.len, .number = deadline));
+    cleanup_run(vm, &polling.cleanup);
     for (size_t i = 0; i < watched.len; i++) {
         if (watched.items[i].revents)
             list_append(vm, ready, TUPLE(vm, numbers->items[i], small_int((uint16_t)watched.items[i].revents)));
@@ -226,7 +281,7 @@ static ssize_t call_epoll_wait(const Operands *call)
 
 static Value epoll_poll(Vm *vm, Value self, const Arg *arg)
 {
-    int64_t deadline = parse_deadline(vm, arg[0].value, 1, "timeout must be an integer or None");
+    int64_t deadline = deadline_after(parse_timeout(vm, arg[0].value, 1, "timeout must be an integer or None"));
     ptrdiff_t room = arg[1].index == -1 ? 1023 : arg[1].index;
 
     if (room < 1)
