@@ -1,6 +1,7 @@
 """Misuse of the system's wrappers that crashes CPython is an exception here."""
 
 import mmap
+import sqlite3
 
 from support import raises, run_python
 
@@ -33,3 +34,24 @@ os.wait()
 
 def test_text_from_memory_that_another_process_changes_is_well_formed():
     assert run_python("-c", CHANGING) == (0, "", "")
+
+
+def test_a_database_is_not_replaced_during_a_backup_or_from_its_callback():
+    def replace(*progress):
+        for connection in source, target:
+            with raises(sqlite3.OperationalError, "during a backup or from a callback"):
+                connection.deserialize(image)
+        refusals.append(progress)
+
+    source, target, refusals = sqlite3.connect(":memory:"), sqlite3.connect(":memory:"), []
+    source.executescript("create table t (x); insert into t values (1), (2)")
+    image = source.serialize()
+    source.backup(target, pages=1, progress=replace)
+    assert len(refusals) == 2
+    source.create_function("replace_all", 0, lambda: source.deserialize(image))
+    with raises(sqlite3.OperationalError, "user-defined function raised"):
+        source.executescript("select replace_all() from t")
+    source.deserialize(target.serialize())
+    assert source.execute("select sum(x) from t").fetchall() == [(3,)]
+    source.close()
+    target.close()

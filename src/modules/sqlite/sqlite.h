@@ -106,6 +106,7 @@ typedef struct Connection {
     size_t depth;      /* how often it has */
     bool defers_signals, has_authorizer, is_deserializing;
     int polls_per_report, polls; /* how often SQLite polls for each call of the progress handler, and has since one */
+    size_t backups;              /* how many are reading from it */
 
     uint64_t creator; /* the only thread that may use it, or 0 */
     int64_t timeout, busy_since;

@@ -66,7 +66,9 @@ Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
 
     connection_enter(vm, connection, &visit);
 
-    /* SQLite would free the pages that a running statement is reading. */
+    /* SQLite would free the pages that a backup or a running statement is using. */
+    if (connection->backups || connection->depth > 1)
+        raise_status(vm, SQLITE_BUSY, "cannot deserialize during a backup or from a callback");
     if (connection_has_live_handles(vm, connection))
         raise_status(vm, SQLITE_BUSY, "cannot deserialize while a query or blob is open");
 
@@ -85,7 +87,7 @@ Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
 
 typedef struct Backup {
     Cleanup cleanup;
-    Connection *target;
+    Connection *source, *target;
     sqlite3_backup *handle;
     int status;
 } Backup;
@@ -100,6 +102,7 @@ static void backup_finish(Vm *vm, Cleanup *cleanup)
     Backup *backup = (Backup *)cleanup;
 
     backup->status = connection_call(vm, backup->target, call_backup_finish, &(Request){.pointer = backup->handle});
+    backup->source->backups--;
 }
 
 static int call_backup_step(Request *request)
@@ -136,7 +139,7 @@ Value connection_backup(Vm *vm, Value self, const Arg *arg)
     Connection *source = connection_check(vm, self), *target = (Connection *)arg[0].value;
     const char *schema = sql_text(vm, arg[3].str);
     Visit at_target, at_source;
-    Backup backup = {.target = target};
+    Backup backup = {.source = source, .target = target};
 
     if (target == source)
         raise_error(vm, EXC_ValueError, "target cannot be the same connection instance");
@@ -148,6 +151,7 @@ Value connection_backup(Vm *vm, Value self, const Arg *arg)
     if (!backup.handle)
         raise_database_error(vm, target);
     cleanup_run(vm, &at_source.cleanup);
+    source->backups++;
     cleanup_push(vm, &backup.cleanup, backup_finish);
     while (backup_step(vm, source, backup.handle, arg))
         ;
