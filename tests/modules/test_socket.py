@@ -96,3 +96,18 @@ def talk():
 talk().join()
 """
     assert run_python("-c", program) == (0, "", "")
+
+
+def test_a_timeout_holds_after_a_duplicate_is_made_blocking():
+    ours, theirs = _socket.socketpair()
+    listener = _socket.socket()
+    listener.bind(("127.0.0.1", 0))
+    listener.listen()
+    for end, wait in (ours, lambda: ours.recv(1)), (listener, listener._accept):
+        end.settimeout(0.01)
+        duplicate = _socket.socket(fileno=_socket.dup(end.fileno()))
+        duplicate.setblocking(True)
+        with raises(TimeoutError):
+            wait()
+        duplicate.close()
+    close_all(ours, theirs, listener)

@@ -4,6 +4,7 @@
 #include "modules/error_class.h"
 #include "object/buffer.h"
 #include "object/codec.h"
+#include "object/gate.h"
 #include "runtime/limits.h"
 #include "runtime/threads.h"
 
@@ -314,6 +315,48 @@ static Value socket_gethostbyname(Vm *vm, Value module, const Arg *arg)
     return host_of(vm, &address.any, address.size);
 }
 
+/* Only the older look-ups give a host's aliases, but they can't be broken off, as an embedded VM's calls must. */
+static bool can_ask_for_aliases(Vm *vm)
+{
+    return !limits_system_stop(vm);
+}
+
+static int find_host_entry(const char *name, const Address *address, struct hostent *entry, Span room, int *error)
+{
+    struct hostent *found = NULL;
+    int result;
+
+    if (name)
+        result = gethostbyname_r(name, entry, room.data, room.size, &found, error);
+    else if (address->any.sa_family == AF_INET)
+        result = gethostbyaddr_r(&address->ipv4.sin_addr, sizeof(struct in_addr), AF_INET, entry, room.data, room.size,
+                                 &found, error);
+    else
+        result = gethostbyaddr_r(&address->ipv6.sin6_addr, sizeof(struct in6_addr), AF_INET6, entry, room.data,
+                                 room.size, &found, error);
+    return result ?: found ? 0 : ENOENT;
+}
+
+/* The name, aliases and addresses of a host: by its name, or by its address if that is NULL. */
+static Value host_entry(Vm *vm, const char *name, const Address *address)
+{
+    List *aliases = list_new(vm, 0), *addresses = list_new(vm, 0);
+    struct hostent entry;
+    int result = ERANGE, error = HOST_NOT_FOUND;
+
+    for (size_t size = 1024; result == ERANGE; size *= 4) {
+        Span room = {heap_payload(vm, size), size};
+        result = UNLOCKED(vm, find_host_entry(name, address, &entry, room, &error));
+    }
+    if (result)
+        raise_numbered(vm, error_class(vm, &host_error), error, hstrerror(error));
+    for (char **alias = entry.h_aliases; alias && *alias; alias++)
+        list_append(vm, aliases, os_text(vm, *alias));
+    for (char **packed = entry.h_addr_list; *packed; packed++)
+        list_append(vm, addresses, numeric_host(vm, entry.h_addrtype, *packed));
+    return TUPLE(vm, os_text(vm, entry.h_name), to_value(aliases), to_value(addresses));
+}
+
 static Value socket_gethostbyname_ex(Vm *vm, Value module, const Arg *arg)
 {
     Lookup lookup = {.host = host_name(vm, arg[0].value),
@@ -329,7 +372,8 @@ static Value socket_gethostbyname_ex(Vm *vm, Value module, const Arg *arg)
     for (const struct addrinfo *found = lookup.results; found; found = found->ai_next)
         list_append(vm, addresses, host_of(vm, found->ai_addr, found->ai_addrlen));
     cleanup_run(vm, &lookup.cleanup);
-    return TUPLE(vm, name, to_value(aliases), to_value(addresses));
+    return can_ask_for_aliases(vm) ? host_entry(vm, lookup.host, NULL)
+                                   : TUPLE(vm, name, to_value(aliases), to_value(addresses));
 }
 
 static Value socket_gethostbyaddr(Vm *vm, Value module, const Arg *arg)
@@ -338,6 +382,8 @@ static Value socket_gethostbyaddr(Vm *vm, Value module, const Arg *arg)
 
     ReverseLookup lookup = {resolve(vm, host_name(vm, arg[0].value), AF_UNSPEC, 0), NI_NAMEREQD};
 
+    if (can_ask_for_aliases(vm))
+        return host_entry(vm, NULL, &lookup.address);
     look_up_in_reverse(vm, &lookup);
     if (lookup.error) {
         int number = lookup.error == EAI_AGAIN ? TRY_AGAIN : HOST_NOT_FOUND;
@@ -354,6 +400,16 @@ static Value socket_gethostname(Vm *vm, Value module, const Arg *arg)
     audit(vm, "socket.gethostname", NO_ARGS);
     check_result(vm, gethostname(name, sizeof name - 1));
     return os_text(vm, name);
+}
+
+static Value socket_sethostname(Vm *vm, Value module, const Arg *arg)
+{
+    const char *name = path_bytes(vm, path_from_value(vm, arg[0].value));
+
+    require_grant(vm, GRANT_ALL, "renaming the machine");
+    audit(vm, "socket.sethostname", ARGS(arg[0].value));
+    check_result(vm, sethostname(name, strlen(name)));
+    return NONE;
 }
 
 enum { ENTRY_ROOM = 4096 };
@@ -487,6 +543,7 @@ static const Method functions[] = {
     {"gethostbyaddr(host, /)", socket_gethostbyaddr,
      "Return the name, aliases and addresses of the host at an address."},
     {"gethostname()", socket_gethostname, "Return this machine's name."},
+    {"sethostname(name, /)", socket_sethostname, "Set this machine's name."},
     {"getservbyname(servicename: text, protocolname: text = ?, /)", socket_getservbyname, "Return a service's port."},
     {"getservbyport(port: int, protocolname: text = ?, /)", socket_getservbyport, "Return the service at a port."},
     {"getprotobyname(name: text, /)", socket_getprotobyname, "Return a protocol's number."},

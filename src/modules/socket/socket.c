@@ -113,16 +113,26 @@ bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline)
     return check_result(vm, WAITING(vm, call_poll, .fd = sock->fd, .flags = events, .number = deadline));
 }
 
-/* Makes a call on the socket, waiting for `events` between tries for as long as its timeout allows. */
+static void check_deadline(Vm *vm, const Socket *sock, int64_t deadline)
+{
+    if (sock->timeout > 0 && os_monotonic_time() >= deadline)
+        raise_error(vm, EXC_TimeoutError, "timed out");
+}
+
+/* Makes a call on the socket, waiting for `events` between tries for as long as its timeout allows. The descriptor's
+ * own mode can't be relied on, as every duplicate of it shares that. */
 static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands, int events, int64_t deadline)
 {
     threads_note_socket_use(vm);
+    if (sock->timeout != NO_TIMEOUT)
+        operands.flags |= MSG_DONTWAIT;
     for (;;) {
         operands.fd = sock->fd;
         operands.holds_fd = true;
         ssize_t result = blocking_call(vm, work, &operands);
         if (result >= 0 || errno != EAGAIN || sock->timeout <= 0)
             return result;
+        check_deadline(vm, sock, deadline); /* A pending error makes every wait end at once. */
         if (!socket_wait(vm, sock, events, deadline))
             raise_error(vm, EXC_TimeoutError, "timed out");
     }
@@ -151,6 +161,11 @@ static ssize_t call_accept(const Operands *call)
 
     if (!sandbox_can_admit(call->host))
         return -1;
+    if (call->flags & MSG_DONTWAIT &&
+        poll(&(struct pollfd){call->fd, POLLIN}, 1, 0) == 0) { /* accept has no such flag */
+        errno = EAGAIN;
+        return -1;
+    }
     return sandbox_admit(call->host, os_stoppable_accept(call->stop, call->fd, &address->any, &address->size));
 }
 
@@ -305,6 +320,8 @@ static Value socket_sendall(Vm *vm, Value self, const Arg *arg)
                                    arg[1].index, deadline);
         rest = (struct iovec){(char *)rest.iov_base + sent, rest.iov_len - sent};
         vm_poll(vm);
+        if (rest.iov_len)
+            check_deadline(vm, as_socket(self), deadline);
     } while (rest.iov_len);
     return NONE;
 }
