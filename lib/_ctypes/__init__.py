@@ -3,10 +3,11 @@
 Importing it and describing types touch no address, so they work in a sandbox too.
 """
 
+from _krait.unbound import unbound
 from _krait_ffi import RTLD_GLOBAL, RTLD_LOCAL
 
-from .arrays import POINTER, Array, _Pointer, _pointer_type_cache, pointer
-from .data import addressof, alignment, byref, resize, sizeof
+from . import arrays, data, functions
+from .arrays import Array, _Pointer, _pointer_type_cache
 from .functions import (
     FUNCFLAG_CDECL,
     FUNCFLAG_PYTHONAPI,
@@ -15,10 +16,7 @@ from .functions import (
     ArgumentError,
     CFuncPtr,
     dlclose,
-    dlopen,
     dlsym,
-    get_errno,
-    set_errno,
 )
 from .records import Structure, Union
 from .simple import _SimpleCData
@@ -54,6 +52,18 @@ __all__ = [
 
 __version__ = "1.1.0"
 SIZEOF_TIME_T = 8
+CTYPES_MAX_ARGCOUNT = functions.MOST_ARGUMENTS
+
+POINTER = unbound(arrays.POINTER, __name__)
+pointer = unbound(arrays.pointer, __name__)
+addressof = unbound(data.addressof, __name__)
+alignment = unbound(data.alignment, __name__)
+byref = unbound(data.byref, __name__)
+resize = unbound(data.resize, __name__)
+sizeof = unbound(data.sizeof, __name__)
+dlopen = unbound(functions.dlopen, __name__)
+get_errno = unbound(functions.get_errno, __name__)
+set_errno = unbound(functions.set_errno, __name__)
 
 # ctypes makes foreign functions of these, which its appendix then replaces with those of _ctypes.memory.
 _memmove_addr = _memset_addr = _string_at_addr = _wstring_at_addr = _cast_addr = 0

@@ -79,17 +79,29 @@ def checked_argument_types(kinds: "Any") -> "Any":
 class Callback:
     """What a closure calls: it carries the arguments and the result between memory and Python."""
 
-    def __init__(self, function: "Any", result: "Any", arguments: "Any") -> None:
+    def __init__(self, function: "Any", result: "Any", arguments: "Any", uses_errno: bool) -> None:
         if result is not None and not isinstance(result, SimpleType):
             raise TypeError("invalid result type for callback function")
         self.function, self.result, self.arguments = function, result, arguments
+        self.uses_errno = uses_errno
         self.kept: list[object] = []  # C may go on using a pointer that was returned to it
 
     def prototype(self) -> str:
         kinds = ("P" if isinstance(kind, ArrayType) else kind._b_prototype_ for kind in self.arguments)
         return result_prototype(self.result) + "".join(kinds)
 
-    def __call__(self, result: memoryview, *memories: memoryview) -> None:
+    def __call__(self, errno: int, result: memoryview, *memories: memoryview) -> int:
+        """Returns what errno is to be. With use_errno, that and the private copy change places for the call."""
+        if self.uses_errno:
+            errno = set_errno(errno)
+        try:
+            self.run(result, memories)
+        finally:
+            if self.uses_errno:
+                errno = set_errno(errno)
+        return errno
+
+    def run(self, result: memoryview, memories: tuple[memoryview, ...]) -> None:
         value = self.function(*map(self.argument, self.arguments, memories))
         if self.result is not None and (kept := self.result._b_format_.store(result, value)) is not None:
             self.kept.append(kept)
@@ -135,7 +147,7 @@ class CFuncPtr(CData, metaclass=FunctionType):
         elif callable(source):
             if self._argtypes_ is None:
                 raise TypeError("cannot construct instance of this class: no argtypes")
-            callback = Callback(source, self._restype_, self._argtypes_)
+            callback = Callback(source, self._restype_, self._argtypes_, bool(self._flags_ & FUNCFLAG_USE_ERRNO))
             closure = ffi.Closure(callback.prototype(), callback)
             self._b_keep_("closure", closure)
             source = closure.address

@@ -1,4 +1,4 @@
-"""Structures and unions, laid out as GCC does."""
+"""Structures and unions, laid out as GCC does; but packed bit fields fill one integer at a time, as in CPython."""
 
 from .arrays import ArrayType, load_text, store_text
 from .data import CData, CType
@@ -14,21 +14,23 @@ def round_up(number: int, unit: int) -> int:
 
 
 class CField:
-    """A member of a record. A bit field is `bits` wide, and `shift` bits up in the value at its offset."""
+    """A member of a record. A bit field is `bits` wide, and `shift` bits up in the `extent` bytes at its offset."""
 
-    def __init__(self, kind: "Any", offset: int, bits: int = 0, shift: int = 0) -> None:
+    def __init__(self, kind: "Any", offset: int, extent: int, bits: int, shift: int, order: "Any") -> None:
         self.kind = kind
         self.offset = offset
+        self.extent = extent
         self.bits = bits
         self.shift = shift
-        self.size = bits << 16 | shift if bits else kind._b_size_
+        self.order = order
+        self.size = bits << 16 | shift if bits else extent
         letter = letter_of(kind._type_) if isinstance(kind, ArrayType) else ""
         self.text_letter = letter if letter in ("c", "u") else ""
 
     def memory_in(self, record: CData) -> memoryview:
         if not isinstance(record, CData):
             raise TypeError("not a ctype instance")
-        return record._b_memory_[self.offset : self.offset + self.kind._b_size_]
+        return record._b_memory_[self.offset : self.offset + self.extent]
 
     def __get__(self, record: "CData | None", owner: object = None) -> "Any":
         if record is None:
@@ -39,7 +41,7 @@ class CField:
         if not self.bits:
             return self.kind._b_load_(memory, record, self.offset)
         own = self.kind._b_format_
-        value = int.from_bytes(memory, own.order) >> self.shift & (1 << self.bits) - 1
+        value = int.from_bytes(memory, self.order) >> self.shift & (1 << self.bits) - 1
         if self.kind._type_ == "?":
             return bool(value)
         return value - (value >> self.bits - 1 << self.bits) if own.prototype.islower() else value
@@ -49,11 +51,11 @@ class CField:
         if self.text_letter and not isinstance(value, CData):
             store_text(self.text_letter, memory, value)
         elif self.bits:
-            order, whole = self.kind._b_format_.order, memoryview(bytearray(self.kind._b_size_))
+            whole = memoryview(bytearray(self.kind._b_size_))
             self.kind._b_store_(whole, value)
             mask = (1 << self.bits) - 1 << self.shift
-            merged = int.from_bytes(memory, order) & ~mask | int.from_bytes(whole, order) << self.shift & mask
-            memory[:] = merged.to_bytes(len(memory), order)
+            added = int.from_bytes(whole, self.kind._b_format_.order) << self.shift & mask
+            memory[:] = (int.from_bytes(memory, self.order) & ~mask | added).to_bytes(len(memory), self.order)
         else:
             record._b_assign_(self.kind, memory, self.offset, value)
 
@@ -92,6 +94,24 @@ def prototype_of(kind: "Any") -> str:
     return str(prototype_of(kind._type_) * kind._length_ if isinstance(kind, ArrayType) else kind._b_prototype_)
 
 
+def place_naturally(end: int, size: int, alignment: int, bits: int) -> tuple[int, range]:
+    """The first bit of a member that follows bit `end`, and the bytes through which it is read."""
+    offset = end // 8 // alignment * alignment
+    if bits and end + bits <= 8 * (offset + size):
+        return end, range(offset, offset + size)
+    offset = round_up(end, 8 * alignment) // 8
+    return 8 * offset, range(offset, offset + size)
+
+
+def place_packed(end: int, unit: range, size: int, alignment: int, bits: int) -> tuple[int, range]:
+    """The same in a packed record. There a bit field joins the bytes that the last one opened, if it fits in them."""
+    widened = range(unit.start, unit.start + max(len(unit), size))
+    if bits and unit and end + bits <= 8 * widened.stop:
+        return end, widened
+    offset = round_up(unit.stop, alignment)
+    return 8 * offset, range(offset, offset + size)
+
+
 class RecordType(CType):
     _b_members_: "dict[str, CField]"
     _b_names_: list[str]  # in the order of the constructor's arguments
@@ -122,20 +142,24 @@ class RecordType(CType):
             raise AttributeError("Structure or union cannot contain itself")
         packing, size = setting(cls, "_pack_"), getattr(cls, "_b_size_", 0)
         largest = max(getattr(cls, "_b_alignment_", 1), setting(cls, "_align_"))
-        fields, end = {}, 8 * size
+        order = "big" if hasattr(cls, "_swappedbytes_") else "little"
+        fields, end, unit = {}, 8 * size, range(size, size)
         for name, kind, bits in members:
-            unit = min(kind._b_alignment_, packing or kind._b_alignment_)
-            start = 0 if cls._b_overlaps_ else end
-            offset = start // 8 // unit * unit
-            if not bits or start + bits > 8 * (offset + kind._b_size_):
-                offset = round_up(start, 8 * unit) // 8
-                start = 8 * offset
-            shift = start - 8 * offset
-            if bits and hasattr(cls, "_swappedbytes_"):
-                shift = 8 * kind._b_size_ - shift - bits
-            fields[name] = CField(kind, offset, bits, shift)
-            end = start + (bits or 8 * kind._b_size_)
-            size, largest = max(size, offset + kind._b_size_), max(largest, unit)
+            alignment = min(kind._b_alignment_, packing or kind._b_alignment_)
+            if cls._b_overlaps_:
+                end, unit = 0, range(0)
+            if packing:
+                start, unit = place_packed(end, unit, kind._b_size_, alignment, bits)
+            else:
+                start, unit = place_naturally(end, kind._b_size_, alignment, bits)
+            shift = start - 8 * unit.start
+            if bits and order == "big":
+                shift = 8 * len(unit) - shift - bits
+            fields[name] = CField(kind, unit.start, len(unit), bits, shift, order)
+            end = start + (bits or 8 * len(unit))
+            size, largest = max(size, unit.stop), max(largest, alignment)
+            if not bits:
+                unit = range(unit.stop, unit.stop)
         cls._b_size_, cls._b_alignment_ = round_up(size, largest), largest
         cls._b_adopt_(fields)
         cls._b_finish_()
@@ -147,7 +171,9 @@ class RecordType(CType):
                 raise AttributeError(f"{name!r} is specified in _anonymous_ but not in _fields_")
             outer = fields[name]
             for inner_name, inner in outer.kind._b_members_.items():
-                fields[inner_name] = CField(inner.kind, outer.offset + inner.offset, inner.bits, inner.shift)
+                fields[inner_name] = CField(
+                    inner.kind, outer.offset + inner.offset, inner.extent, inner.bits, inner.shift, inner.order
+                )
         cls._b_members_ = cls._b_members_ | fields
         cls._b_has_pointers_ = any(field.kind._b_has_pointers_ for field in cls._b_members_.values())
         for name, field in fields.items():

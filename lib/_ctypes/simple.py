@@ -55,6 +55,16 @@ class Boolean(Format):
         memory[0] = bool(value)
 
 
+class VariantBoolean(Format):
+    """The truth value of Windows's COM, which has all bits set for true."""
+
+    def load(self, memory: memoryview) -> bool:
+        return bool(super().load(memory))
+
+    def store(self, memory: memoryview, value: object) -> None:
+        super().store(memory, -bool(value))
+
+
 class Real(Format):
     def layout(self) -> Struct:
         return Struct(("<" if self.order == "little" else ">") + self.prototype)
@@ -168,6 +178,7 @@ INTEGERS = {"b": "b", "B": "B", "h": "h", "H": "H", "i": "i", "I": "I", "l": "q"
 FORMATS = {
     **{letter: Format(Struct(same).size, same) for letter, same in INTEGERS.items()},
     "?": Boolean(1, "B"),
+    "v": VariantBoolean(2, "h"),
     "f": Real(4, "f"),
     "d": Real(8, "d"),
     "g": Real(16, "g"),

@@ -301,18 +301,20 @@ typedef struct Closure {
 typedef struct Entry {
     const Closure *closure;
     void *result, **arguments;
+    int error; /* errno, on the way in and out */
 } Entry;
 
 static void run_closure(Vm *vm, void *data)
 {
-    const Entry *entry = data;
+    Entry *entry = data;
     const ffi_cif *interface = &entry->closure->prototype->interface;
-    Tuple *views = tuple_new(vm, interface->nargs + 1);
+    Tuple *values = tuple_new(vm, interface->nargs + 2);
 
-    tuple_set(vm, views, 0, view_of(vm, entry->result, result_size(interface)));
+    tuple_set(vm, values, 0, small_int(entry->error));
+    tuple_set(vm, values, 1, view_of(vm, entry->result, result_size(interface)));
     for (size_t i = 0; i < interface->nargs; i++)
-        tuple_set(vm, views, i + 1, view_of(vm, entry->arguments[i], interface->arg_types[i]->size));
-    call(vm, entry->closure->function, &(Args){views->items, views->len});
+        tuple_set(vm, values, i + 2, view_of(vm, entry->arguments[i], interface->arg_types[i]->size));
+    entry->error = to_c_int(vm, call(vm, entry->closure->function, &(Args){values->items, values->len}));
 }
 
 static void run_closure_reporting(Vm *vm, void *data)
@@ -327,12 +329,14 @@ static void run_closure_reporting(Vm *vm, void *data)
 static void on_closure(ffi_cif *interface, void *result, void **arguments, void *data)
 {
     const Closure *closure = data;
+    Entry entry = {closure, result, arguments, errno};
 
     memset(result, 0, result_size(interface));
     if (caller.vm == closure->vm)
-        thread_call_back(caller.thread, run_closure_reporting, &(Entry){closure, result, arguments});
+        thread_call_back(caller.thread, run_closure_reporting, &entry);
     else
         (void)fputs("krait: a ctypes callback was ignored, as it came from outside a ctypes call\n", stderr);
+    errno = entry.error;
 }
 
 static Value closure_create(Vm *vm, Value class, const Arg *arg)
@@ -366,7 +370,8 @@ static const TypeSpec closure_spec = {
     .traced = TRACED(Closure, function, prototype),
     .release = closure_release,
     .create = {"Closure(prototype: text, function, /)", closure_create,
-               "A C function that calls function with a view of the result's memory and of each argument's."},
+               "A C function that calls function with errno, and a view of the result's memory and of each argument's. "
+               "That returns the new errno."},
     .members = (const Member[]){{"address", offsetof(Closure, address), MEMBER_INDEX}, {0}},
 };
 

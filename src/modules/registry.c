@@ -62,6 +62,7 @@
     X(sqlite) \
     X(sre) \
     X(ssl) \
+    X(stat) \
     X(string) \
     X(struct) \
     X(symtable) \

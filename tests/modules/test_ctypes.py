@@ -91,3 +91,34 @@ def test_what_is_missing_is_named():
         c.CDLL("libkrait-absent.so")
     with raises(AttributeError, "no_such_function"):
         libc.no_such_function
+
+
+def test_errno_passes_through_a_callback_in_both_directions():
+    def compare(key, item):
+        seen.append(c.set_errno(errno.EDOM))
+        return 0
+
+    seen, item = [], c.c_int()
+    for uses_errno, expected in (True, errno.EDOM), (False, errno.EPIPE):
+        callback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_void_p, use_errno=uses_errno)(compare)
+        c.set_errno(errno.EPIPE)
+        libc.bsearch(c.byref(item), c.byref(item), c.c_size_t(1), c.c_size_t(4), callback)
+        assert c.get_errno() == expected
+    assert seen[0] == errno.EPIPE
+
+
+def test_packed_bit_fields_fill_one_integer_at_a_time():
+    def packed(base, *fields):
+        named = [(f"f{index}", *field) for index, field in enumerate(fields)]
+        return type(base)("Packed", (base,), {"_pack_": 1, "_fields_": named})
+
+    assert bytes(packed(c.Structure, (c.c_uint32, 12), (c.c_uint32, 20))(1, 2)).hex() == "01200000"
+    assert bytes(packed(c.BigEndianStructure, (c.c_uint16, 8), (c.c_uint16, 8))(1, 2)).hex() == "0102"
+    record = packed(c.Structure, (c.c_uint8,), (c.c_uint16, 9), (c.c_int16, 9), (c.c_uint8,))(1, 2, -1, 4)
+    assert (bytes(record).hex(), record.f2) == ("010200ff0104", -1)
+
+
+def test_the_types_of_windows_can_be_described():
+    from ctypes import wintypes
+
+    assert (bytes(wintypes.VARIANT_BOOL(5)), wintypes.VARIANT_BOOL(5).value) == (b"\xff\xff", True)

@@ -149,3 +149,10 @@ def test_a_raw_stream_may_not_call_back_into_its_buffer():
     reader = _io.BufferedReader(Echo())
     with raises(RuntimeError, "reentrant call"):
         reader.read(1)
+
+
+def test_a_regular_file_that_cannot_seek_says_so():
+    with open("/proc/self/ns/net", "rb") as file:
+        assert not file.seekable()
+        with raises(OSError, "not seekable"):
+            file.seek(0)

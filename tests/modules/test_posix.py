@@ -147,3 +147,36 @@ for action in (lambda: os.remove("a"), lambda: os.rename("a", "b"), lambda: os.s
     except PermissionError as error: print(error)
 """
     assert run_python("-c", program) == (0, "os.remove\nos.rename\nos.system\nos.fork\n", "")
+
+
+def test_truncating_by_path_keeps_a_record_lock():
+    rival = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    with temporary_directory() as folder, open(f"{folder}/file", "w") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        posix.truncate(file.name, 5)
+        assert posix.fstat(file.fileno()).st_size == 5
+        assert "BlockingIOError" in run_python("-c", rival, file.name)[2]
+
+
+def test_paths_are_normalized():
+    cases = {"": ".", "a//b/./": "a/b", "//a/../..": "//", "///a/..b": "/a/..b", "../a/../../é": "../../é", "a/..": "."}
+    for path, normal in cases.items():
+        assert (posix._path_normpath(path), posix._path_normpath(path.encode())) == (normal, normal.encode())
+    assert [posix._path_splitroot_ex(path) for path in ("a", "//a", b"///a")] == [
+        ("", "", "a"),
+        ("", "//", "a"),
+        (b"", b"/", b"//a"),
+    ]
+
+
+def test_modes_are_taken_apart():
+    import stat
+
+    assert [stat.filemode(mode) for mode in (0o104754, 0o43770, 0)] == ["-rwsr-xr--", "drwxrws--T", "?---------"]
+    assert (stat.S_ISLNK(0o120777), stat.S_ISDIR(0o120777), stat.S_IMODE(0o104754)) == (True, False, 0o4754)
+    with raises(OverflowError):
+        stat.S_IFMT(-1)
+
+
+def test_the_configuration_knows_posix_names():
+    assert (posix.sysconf("SC_CHAR_BIT"), posix.sysconf("SC_NZERO")) == (8, 20)

@@ -11,7 +11,7 @@ static void builtins_populate(Vm *vm, Module *module)
     module_add_functions(vm, module, builtin_iteration_functions);
     module_add_functions(vm, module, builtin_code_functions);
     module_add_functions(vm, module, builtin_console_functions);
-    module_add_functions(vm, module, io_open_function);
+    module_add_open(vm, module);
 
     module_add(vm, module, "None", NONE);
     module_add(vm, module, "Ellipsis", ELLIPSIS);

@@ -448,7 +448,7 @@ int64_t buffered_seek(Vm *vm, Buffered *stream, int64_t offset, int whence)
     Turn turn;
 
     require_open(vm, stream, "seek of");
-    if (!stream->file || !stream->file->regular)
+    if (!stream->file || stream->file->seekable <= 0)
         stream_require_seekable(vm, buffered_raw(vm, stream));
     begin_turn(vm, &turn, stream);
     int64_t position = seek_within_buffer(vm, stream, offset, whence);

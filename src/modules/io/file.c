@@ -296,7 +296,7 @@ bool file_io_can(Vm *vm, FileIo *file, Ability ability)
     if (ability != CAN_SEEK)
         return ability == CAN_READ ? file->readable : file->writable;
     if (!file->seekable)
-        file->seekable = file->regular || vm->host->seek(vm->host, file->fd, 0, SEEK_CUR) >= 0 ? 1 : -1;
+        file->seekable = vm->host->seek(vm->host, file->fd, 0, SEEK_CUR) >= 0 ? 1 : -1;
     return file->seekable > 0;
 }
 

@@ -11,6 +11,9 @@ extern const ModuleSpec io_module;
 /* The builtin open, as a table for module_add_functions. */
 extern const Method io_open_function[];
 
+/* Adds the one open function, which builtins and _io share, and which says that it is from _io. */
+void module_add_open(Vm *vm, Module *module);
+
 /* sys.stdin, stdout or stderr for descriptor 0, 1 or 2, buffered as CPython buffers them; NONE if it is closed. */
 Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *errors, bool unbuffered);
 

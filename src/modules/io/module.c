@@ -1,5 +1,6 @@
 /* The _io module: open, which stacks the layers of a file, and the standard streams. */
 #include "modules/io/text.h"
+#include "object/descriptor.h"
 #include "object/shape.h"
 
 #include "runtime/runtime.h"
@@ -171,9 +172,26 @@ static const TypeSpec *const io_types[] = {
     &newline_decoder_spec, NULL,
 };
 
+typedef struct OpenState {
+    Native *function;
+} OpenState;
+
+VM_STATE(OpenState, open_state)
+
+void module_add_open(Vm *vm, Module *module)
+{
+    OpenState *state = open_state(vm);
+
+    if (!state->function) {
+        state->function = (Native *)native_new(vm, io_open_function, to_value(module));
+        gc_set(vm, state->function, module, to_value(NAME("_io")));
+    }
+    module_add(vm, module, "open", to_value(state->function));
+}
+
 static void io_populate(Vm *vm, Module *module)
 {
-    module_add_functions(vm, module, io_open_function);
+    module_add_open(vm, module);
     module_add_int(vm, module, "DEFAULT_BUFFER_SIZE", DEFAULT_BUFFER_SIZE);
     module_add(vm, module, "UnsupportedOperation", to_value(unsupported_operation_type(vm)));
     module_add(vm, module, "BlockingIOError", to_value(exception_type(vm, EXC_BlockingIOError)));

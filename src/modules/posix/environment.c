@@ -254,72 +254,6 @@ static Value posix_getloadavg(Vm *vm, Value module, const Arg *arg)
     return TUPLE(vm, float_new(vm, loads[0]), float_new(vm, loads[1]), float_new(vm, loads[2]));
 }
 
-// clang-format off
-#define S(name) {#name, _##name}
-static const IntConstant sysconf_names[] = {
-    S(SC_ARG_MAX), S(SC_AVPHYS_PAGES), S(SC_CHILD_MAX), S(SC_CLK_TCK), S(SC_HOST_NAME_MAX), S(SC_IOV_MAX), S(SC_LINE_MAX),
-    S(SC_LOGIN_NAME_MAX), S(SC_NGROUPS_MAX), S(SC_NPROCESSORS_CONF), S(SC_NPROCESSORS_ONLN), S(SC_OPEN_MAX),
-    S(SC_PAGESIZE), S(SC_PAGE_SIZE), S(SC_PHYS_PAGES), S(SC_SEM_NSEMS_MAX), S(SC_SEM_VALUE_MAX), S(SC_STREAM_MAX),
-    S(SC_THREAD_STACK_MIN), S(SC_TTY_NAME_MAX), S(SC_VERSION), {0},
-};
-static const IntConstant confstr_names[] = {S(CS_PATH), S(CS_GNU_LIBC_VERSION), S(CS_GNU_LIBPTHREAD_VERSION), {0}};
-static const IntConstant pathconf_names[] = {
-    S(PC_ASYNC_IO), S(PC_CHOWN_RESTRICTED), S(PC_FILESIZEBITS), S(PC_LINK_MAX), S(PC_MAX_CANON), S(PC_MAX_INPUT),
-    S(PC_NAME_MAX), S(PC_NO_TRUNC), S(PC_PATH_MAX), S(PC_PIPE_BUF), S(PC_PRIO_IO), S(PC_SYMLINK_MAX), S(PC_SYNC_IO),
-    S(PC_VDISABLE), {0},
-};
-#undef S
-// clang-format on
-
-static int configuration_name(Vm *vm, Value name, const IntConstant *known)
-{
-    if (is_int(name))
-        return to_c_int(vm, name);
-    if (!is_str(name))
-        raise_error(vm, EXC_TypeError, "configuration names must be strings or integers");
-    for (; known->name; known++) {
-        if (str_equals_text(as_str(name), known->name))
-            return (int)known->value;
-    }
-    raise_error(vm, EXC_ValueError, "unrecognized configuration name");
-}
-
-static Value configuration_names(Vm *vm, const IntConstant *known)
-{
-    Dict *names = dict_new(vm);
-
-    for (; known->name; known++)
-        dict_set_str(vm, names, str_from_text(vm, known->name), small_int(known->value));
-    return to_value(names);
-}
-
-static Value posix_sysconf(Vm *vm, Value module, const Arg *arg)
-{
-    int name = configuration_name(vm, arg[0].value, sysconf_names);
-
-    errno = 0;
-    return int_unless_errno(vm, sysconf(name));
-}
-
-static Value posix_pathconf(Vm *vm, Value module, const Arg *arg)
-{
-    Path path = path_parse(vm, arg[0].value, "pathconf", "path", PATH_OR_DESCRIPTOR);
-    int name = configuration_name(vm, arg[1].value, pathconf_names);
-
-    errno = 0;
-    long limit = UNLOCKED(vm, path.text ? pathconf(path.text, name) : fpathconf(path.fd, name));
-    return int_from_int64(vm, errno ? path_check(vm, &path, limit) : limit);
-}
-
-static Value posix_confstr(Vm *vm, Value module, const Arg *arg)
-{
-    int name = configuration_name(vm, arg[0].value, confstr_names);
-    char text[1024];
-
-    errno = 0;
-    return confstr(name, text, sizeof text) ? os_text(vm, text) : none_unless_failed(vm, errno ? -1 : 0);
-}
-
 static Value posix_strerror(Vm *vm, Value module, const Arg *arg)
 {
     return os_text(vm, strerror(INT_ARG(0)));
@@ -369,10 +303,6 @@ static const Method functions[] = {
     {"times()", posix_times, "Return the time that this process and its children have used."},
     {"cpu_count()", posix_cpu_count, "Return the number of processors, or None if it is unknown."},
     {"getloadavg()", posix_getloadavg, "Return the mean load over 1, 5 and 15 minutes."},
-    {"sysconf(name, /)", posix_sysconf, "Return a number from the system's configuration."},
-    {"pathconf(path, name)", posix_pathconf, "Return a limit of the file system that a file is on."},
-    {"fpathconf(fd, name, /)", posix_pathconf, "Return a limit of the file system that an open file is on."},
-    {"confstr(name, /)", posix_confstr, "Return a string from the system's configuration."},
     {"strerror(code: int, /)", posix_strerror, "Return the message for an error number."},
     {"urandom(size: index, /)", posix_urandom, "Return random bytes that are fit for cryptography."},
     {0},
@@ -382,9 +312,6 @@ void posix_add_environment(Vm *vm, Module *module)
 {
     module_add_functions(vm, module, functions);
     module_add(vm, module, "environ", environment_new(vm));
-    module_add(vm, module, "sysconf_names", configuration_names(vm, sysconf_names));
-    module_add(vm, module, "pathconf_names", configuration_names(vm, pathconf_names));
-    module_add(vm, module, "confstr_names", configuration_names(vm, confstr_names));
     module_add_record(vm, module, &uname_result_spec);
     module_add_record(vm, module, &times_result_spec);
 }

@@ -4,6 +4,7 @@
 #include "object/buffer.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 
@@ -112,7 +113,11 @@ static const IntConstant constants[] = {
     C(F_SEAL_SHRINK), C(F_SEAL_GROW), C(F_SEAL_WRITE), C(F_GETLK64), C(F_SETLK64), C(F_SETLKW64), C(F_EXLCK), C(F_SHLCK),
     C(F_GETOWN_EX), C(F_SETOWN_EX), C(F_OWNER_PGRP), C(F_OWNER_PID), C(F_OWNER_TID), C(F_NOTIFY), C(DN_ACCESS),
     C(DN_ATTRIB), C(DN_CREATE), C(DN_DELETE), C(DN_MODIFY), C(DN_MULTISHOT), C(DN_RENAME), C(LOCK_MAND), C(LOCK_READ),
-    C(LOCK_WRITE), C(LOCK_RW), {0},
+    C(LOCK_WRITE), C(LOCK_RW),
+    C(FICLONE), C(FICLONERANGE), C(F_GET_FILE_RW_HINT), C(F_GET_RW_HINT), C(F_SEAL_FUTURE_WRITE), C(F_SET_FILE_RW_HINT),
+    C(F_SET_RW_HINT), C(RWH_WRITE_LIFE_EXTREME), C(RWH_WRITE_LIFE_LONG), C(RWH_WRITE_LIFE_MEDIUM),
+    C(RWH_WRITE_LIFE_NONE), C(RWH_WRITE_LIFE_NOT_SET), C(RWH_WRITE_LIFE_SHORT),
+    {0},
 };
 #undef C
 // clang-format on

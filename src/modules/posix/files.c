@@ -1,6 +1,8 @@
 /* Making, removing and changing files by name. */
 #include "modules/posix/posix.h"
 
+#include "runtime/library.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -250,6 +252,12 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
     audit(vm, "os.truncate", ARGS(path.value, arg[1].value));
     if (!path.text)
         return none_unless_failed(vm, UNLOCKED(vm, vm->host->truncate(vm->host, path.fd, size)));
+
+    /* Closing a descriptor gives up the process's record locks on the file, so only the host table's way opens one. */
+    if (!is_sandboxed(vm) && !library_relative_path(path.text)) {
+        io_flush_path(vm, path.text);
+        return path_done(vm, &path, UNLOCKED(vm, truncate(path.text, size)));
+    }
 
     int fd = (int)path_check(vm, &path, descriptor_open(vm, path.text, O_WRONLY | O_NONBLOCK, 0));
     int result = UNLOCKED(vm, vm->host->truncate(vm->host, fd, size)), error = errno;

@@ -142,10 +142,12 @@ static void posix_populate(Vm *vm, Module *module)
     module_add_constants(vm, module, constants);
     posix_add_status(vm, module);
     posix_add_files(vm, module);
+    posix_add_paths(vm, module);
     posix_add_directories(vm, module);
     posix_add_descriptors(vm, module);
     posix_add_processes(vm, module);
     posix_add_environment(vm, module);
+    posix_add_configuration(vm, module);
     posix_add_terminals(vm, module);
     posix_add_spawn(vm, module);
     posix_add_scheduling(vm, module);

@@ -77,10 +77,12 @@ Value resource_usage_new(Vm *vm, const struct rusage *usage);
 
 void posix_add_status(Vm *vm, Module *module);
 void posix_add_files(Vm *vm, Module *module);
+void posix_add_paths(Vm *vm, Module *module);
 void posix_add_directories(Vm *vm, Module *module);
 void posix_add_descriptors(Vm *vm, Module *module);
 void posix_add_processes(Vm *vm, Module *module);
 void posix_add_environment(Vm *vm, Module *module);
+void posix_add_configuration(Vm *vm, Module *module);
 void posix_add_terminals(Vm *vm, Module *module);
 void posix_add_spawn(Vm *vm, Module *module);
 void posix_add_scheduling(Vm *vm, Module *module);

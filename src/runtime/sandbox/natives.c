@@ -14,7 +14,8 @@ enum { FREE = 0 };
 static const char free_modules[] =
     "builtins sys io abc array ast asyncio atexit binascii bisect blake2 builtin__ bz2 cmath codecs collections "
     "contextvars csv datetime errno exceptions functools hashlib heapq imp itertools json krait_bytecode locale lsprof "
-    "lzma marshal math opcode operator os pickle pyexpat queue random re sre string struct symtable Token tokenize "
+    "lzma marshal math opcode operator os pickle pyexpat queue random re sre stat string struct symtable Token "
+    "tokenize "
     "types typing unicodedata warnings weakref zlib";
 
 typedef struct Rule {
@@ -29,7 +30,7 @@ static const Rule rules[] = {
      "DirEntry ScandirIterator mkdir rmdir unlink remove rename replace chmod utime truncate ftruncate getcwd getcwdb "
      "major minor makedev getpid getuid geteuid getgid getegid cpu_count sched_getaffinity strerror urandom "
      "fdopen getcwdu stat_float_times register_at_fork waitstatus_to_exitcode WIFEXITED "
-     "WIFSIGNALED WIFSTOPPED WIFCONTINUED WCOREDUMP WEXITSTATUS WTERMSIG WSTOPSIG"},
+     "_path_normpath _path_splitroot_ex WIFSIGNALED WIFSTOPPED WIFCONTINUED WCOREDUMP WEXITSTATUS WTERMSIG WSTOPSIG"},
     {"posix", GRANT_ENV, "putenv unsetenv getppid uname sysconf confstr"},
     {"pwd grp", GRANT_ENV},
     {"time", GRANT_ALL, "clock_settime clock_settime_ns"},
