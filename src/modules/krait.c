@@ -47,9 +47,16 @@ static void krait_populate(Vm *vm, Module *module)
     module_add(vm, module, "__path__", to_value(list_from_array(vm, &folder, 1)));
 }
 
+static const TypeSpec capsule_spec = {
+    .name = "PyCapsule",
+    .doc = "The type of a C pointer that extension modules pass to one another. Without those, it has no instances.",
+    .size = sizeof(Object),
+};
+
 const ModuleSpec krait_module = {
     .name = "_krait",
     .doc = "Private hooks for Krait's own tests and tools.",
     .functions = krait_functions,
+    .types = (const TypeSpec *const[]){&capsule_spec, NULL},
     .populate = krait_populate,
 };

@@ -7,7 +7,9 @@
 #include "object/gate.h"
 #include "object/object.h"
 
+#include <errno.h>
 #include <langinfo.h>
+#include <libintl.h>
 #include <limits.h>
 #include <locale.h>
 #include <wchar.h>
@@ -121,7 +123,7 @@ static const IntConstant items[] = {
     C(MON_12), C(ABMON_1), C(ABMON_2), C(ABMON_3), C(ABMON_4), C(ABMON_5), C(ABMON_6), C(ABMON_7), C(ABMON_8),
     C(ABMON_9), C(ABMON_10), C(ABMON_11), C(ABMON_12), C(RADIXCHAR), C(THOUSEP), C(CRNCYSTR), C(AM_STR), C(PM_STR),
     C(D_T_FMT), C(D_FMT), C(T_FMT), C(T_FMT_AMPM), C(ERA), C(ERA_D_FMT), C(ERA_D_T_FMT), C(ERA_T_FMT), C(ALT_DIGITS),
-    C(YESEXPR), C(NOEXPR), C(CODESET), {0},
+    C(YESEXPR), C(NOEXPR), C(CODESET), C(_DATE_FMT), {0},
 };
 #undef C
 // clang-format on
@@ -131,16 +133,89 @@ static Value locale_getencoding(Vm *vm, Value module, const Arg *arg)
     return to_value(NAME(LOCALE_ENCODING));
 }
 
+/* Up to `count` strings that follow one another, joined by semicolons as POSIX would have them. */
+static Value joined_strings(Vm *vm, const char *next, size_t count)
+{
+    List *strings = list_new(vm, 0);
+
+    for (; strings->len < count && *next; next += strlen(next) + 1)
+        list_append(vm, strings, os_text(vm, next));
+    return to_value(str_join(vm, NAME(";"), strings->items, strings->len));
+}
+
 static Value locale_nl_langinfo(Vm *vm, Value module, const Arg *arg)
 {
+    enum { MOST_DIGITS = 100 };
+
     if (arg[0].index == CODESET)
         return locale_getencoding(vm, module, NULL);
+    if (arg[0].index == ALT_DIGITS)
+        return joined_strings(vm, nl_langinfo(ALT_DIGITS), MOST_DIGITS);
+    if (arg[0].index == ERA)
+        return joined_strings(vm, nl_langinfo(ERA), (uint32_t)(uintptr_t)nl_langinfo(_NL_TIME_ERA_NUM_ENTRIES));
     /* Some other items are numbers, which the C library returns in the guise of pointers. */
     for (const IntConstant *item = items; item->name; item++) {
         if (item->value == arg[0].index)
             return os_text(vm, nl_langinfo((nl_item)item->value));
     }
     raise_error(vm, EXC_ValueError, "unsupported langinfo constant");
+}
+
+/* ---- The C library's message catalogues, which it reads by itself and keeps for the whole process ---- */
+
+static Value translation(Vm *vm, const char *domain, const char *message, int category)
+{
+    require_grant(vm, GRANT_ALL, "the C library's message catalogues");
+    return os_text(vm, dcgettext(domain, message, category));
+}
+
+static Value locale_gettext(Vm *vm, Value module, const Arg *arg)
+{
+    return translation(vm, NULL, arg[0].text, LC_MESSAGES);
+}
+
+static Value locale_dgettext(Vm *vm, Value module, const Arg *arg)
+{
+    return translation(vm, arg[0].text, arg[1].text, LC_MESSAGES);
+}
+
+static Value locale_dcgettext(Vm *vm, Value module, const Arg *arg)
+{
+    return translation(vm, arg[0].text, arg[1].text, (int)arg[2].index);
+}
+
+static Value locale_textdomain(Vm *vm, Value module, const Arg *arg)
+{
+    require_grant(vm, GRANT_ALL, "the C library's message catalogues");
+
+    const char *domain = textdomain(arg[0].text);
+    if (!domain)
+        raise_errno(vm);
+    return os_text(vm, domain);
+}
+
+static Value bind_domain(Vm *vm, __typeof__(bindtextdomain) bind, const char *domain, const char *setting)
+{
+    require_grant(vm, GRANT_ALL, "the C library's message catalogues");
+    errno = 0;
+    setting = bind(domain, setting);
+    if (!setting && errno)
+        raise_errno(vm);
+    return setting ? os_text(vm, setting) : NONE;
+}
+
+static Value locale_bindtextdomain(Vm *vm, Value module, const Arg *arg)
+{
+    const char *folder = arg[1].value == NONE ? NULL : path_bytes(vm, path_from_value(vm, arg[1].value));
+
+    if (!*arg[0].text)
+        raise_error_of(vm, error_class(vm, &locale_error), "domain must be a non-empty string");
+    return bind_domain(vm, bindtextdomain, arg[0].text, folder);
+}
+
+static Value locale_bind_codeset(Vm *vm, Value module, const Arg *arg)
+{
+    return bind_domain(vm, bind_textdomain_codeset, arg[0].text, arg[1].text);
 }
 
 static const Method functions[] = {
@@ -150,6 +225,16 @@ static const Method functions[] = {
     {"strcoll(os1: str, os2: str, /)", locale_strcoll, "Compare two strings as the locale sorts them."},
     {"strxfrm(string: str, /)", locale_strxfrm, "Return a key that sorts as the locale sorts the string."},
     {"nl_langinfo(key: int, /)", locale_nl_langinfo, "Return one of the locale's names or formats."},
+    {"gettext(msg: text, /)", locale_gettext, "Translate a message of the current domain."},
+    {"dgettext(domain: text | None, msg: text, /)", locale_dgettext, "Translate a message of a domain."},
+    {"dcgettext(domain: text | None, msg: text, category: int, /)", locale_dcgettext,
+     "As dgettext, by the locale of a category."},
+    {"textdomain(domain: text | None, /)", locale_textdomain,
+     "Set the current domain, if one is given, and return it."},
+    {"bindtextdomain(domain: text, dir, /)", locale_bindtextdomain,
+     "Set the folder of a domain's catalogues, if one is given, and return it."},
+    {"bind_textdomain_codeset(domain: text, codeset: text | None)", locale_bind_codeset,
+     "Set the encoding of a domain's translations, if one is given, and return it."},
     {"getencoding()", locale_getencoding, "Return the locale's encoding."},
     {0},
 };

@@ -249,7 +249,7 @@ static Value memory_unlink(Vm *vm, Value module, const Arg *arg)
 
 static const Method memory_functions[] = {
     {"shm_open(path: str, flags: int, mode: int = 511)", memory_open, "Return a descriptor for named memory."},
-    {"shm_unlink(path: str, /)", memory_unlink, "Remove the name of shared memory."},
+    {"shm_unlink(path: str)", memory_unlink, "Remove the name of shared memory."},
     {0},
 };
 

@@ -350,6 +350,7 @@ static void signal_populate(Vm *vm, Module *module)
     module_add_int(vm, module, "SIG_DFL", HANDLER_DEFAULT);
     module_add_int(vm, module, "SIG_IGN", HANDLER_IGNORE);
     module_add(vm, module, "default_int_handler", signal_interrupt_handler(vm));
+    set_attr(vm, signal_interrupt_handler(vm), NAME("__module__"), to_value(NAME("_signal")));
     module_state(vm)->timer_error = type_new_class(vm, "signal.ItimerError", bases, NULL);
     module_add(vm, module, "ItimerError", to_value(module_state(vm)->timer_error));
 }

@@ -36,7 +36,7 @@ static Value terminfo_setupterm(Vm *vm, Value module, const Arg *arg)
     }
     if (!terminfo(vm)->has_terminal && terminfo(vm)->setupterm(arg[0].text, fd, &status) != 0)
         raise_terminfo_error(vm, status == -1 ? "setupterm: could not find terminfo database"
-                                            : "setupterm: could not find terminal");
+                                              : "setupterm: could not find terminal");
     terminfo(vm)->has_terminal = true;
     return NONE;
 }

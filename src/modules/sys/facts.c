@@ -118,6 +118,13 @@ void sys_add_facts(Vm *vm, Module *module)
     add_number_facts(vm, module);
 }
 
+/* The set is the same everywhere, as linters sort imports by it. So it has these too, which have no file or no spec. */
+static const char other_standard_modules[] =
+    "_frozen_importlib _frozen_importlib_external _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr "
+    "_codecs_tw _curses _curses_panel _dbm _decimal _elementtree _gdbm _interpchannels _interpqueues _interpreters "
+    "_md5 _multibytecodec _overlapped _scproxy _sha1 _sha2 _sha3 _statistics _suggestions _tkinter _tracemalloc _uuid "
+    "_winapi _wmi _zoneinfo idlelib msvcrt nt readline tkinter turtle turtledemo winreg winsound";
+
 Value standard_module_names(Vm *vm)
 {
     Set *names = frozenset_new(vm, to_value(native_module_names(vm)));
@@ -130,8 +137,8 @@ Value standard_module_names(Vm *vm)
         if ((library_is_directory(entry) || strcmp(dot, ".py") == 0) && str_is_identifier(name))
             set_add(vm, names, to_value(name));
     }
-    set_add(vm, names, TEXT("_frozen_importlib"));
-    set_add(vm, names, TEXT("_frozen_importlib_external"));
+    FOR_EACH(vm, name, call_method(vm, to_value(str_from_text(vm, other_standard_modules)), NAME("split"), NO_ARGS))
+    set_add(vm, names, name);
     return to_value(names);
 }
 

@@ -115,6 +115,13 @@ static Value sys_getattr(Vm *vm, Value self, const Arg *arg)
     return value;
 }
 
+static Value sys_dir(Vm *vm, Value self, const Arg *arg)
+{
+    get_attr_optional(vm, self, NAME("meta_path"));
+    get_attr_optional(vm, self, NAME("stdlib_module_names"));
+    return to_value(dict_keys(vm, vm->roots.sys));
+}
+
 static const Method sys_hook_functions[] = {
     {"displayhook(object, /)", sys_displayhook, "Print the value of an interactive statement, and keep it as _."},
     {"excepthook(exctype, value, traceback, /)", sys_excepthook, "Print an exception and its traceback to sys.stderr."},
@@ -123,6 +130,7 @@ static const Method sys_hook_functions[] = {
     {"audit(event: text, /, *args)", sys_audit, "Tell the audit hooks of an event."},
     {"addaudithook(hook)", sys_addaudithook, "Have hook(event, args) called for each audit event."},
     {"__getattr__(name: str, /)", sys_getattr, "Make an attribute that start-up leaves for later."},
+    {"__dir__()", sys_dir, "The names of the attributes, with those that start-up leaves for later."},
     {0},
 };
 
