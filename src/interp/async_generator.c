@@ -4,6 +4,7 @@
  * may be under way, from its first resumption to its last: that is `is_driven`. */
 #include "interp/generator_methods.h"
 
+#include "object/iterators/ending.h"
 #include "object/object.h"
 
 static const TypeSpec throw_step_spec;
@@ -40,7 +41,7 @@ static void check_step(Vm *vm, AsyncStep *step)
 
 typedef enum Delivery { DELIVER_VALUE, DELIVER_EXCEPTION, DELIVER_OWN_EXCEPTION } Delivery;
 
-/* The step returns when the generator yields an item. */
+/* The step returns when the generator yields an item. What is thrown comes as a tuple of throw()'s arguments. */
 ALWAYS_INLINE Resumed resume(Vm *vm, AsyncStep *step, Delivery delivery, Value value)
 {
     Generator *generator = step->generator;
@@ -50,8 +51,10 @@ ALWAYS_INLINE Resumed resume(Vm *vm, AsyncStep *step, Delivery delivery, Value v
     generator->is_driven = true;
     cleanup_push(vm, &cleanup.cleanup, end_failed_step);
     /* Its own GeneratorExit leaves a delegate free to await while it cleans up. */
-    Resumed resumed = delivery == DELIVER_VALUE ? generator_send(vm, generator, value)
-                                                : generator_throw(vm, generator, value, delivery == DELIVER_EXCEPTION);
+    Resumed resumed = delivery == DELIVER_VALUE
+                          ? generator_send(vm, generator, value)
+                          : generator_throw(vm, generator, &(Args){as_tuple(value)->items, as_tuple(value)->len},
+                                            delivery == DELIVER_EXCEPTION);
     cleanup_pop(vm, &cleanup.cleanup);
     if (!resumed.returned && !generator->yielded_item)
         return resumed;
@@ -88,20 +91,17 @@ static Resumed resume_or_close(Vm *vm, AsyncStep *step, Delivery delivery, Value
     return error ? (Resumed){NONE, true} : resumption.outcome;
 }
 
-static Value exception_to_throw(Vm *vm, const AsyncStep *step)
+static Value arguments_to_throw(Vm *vm, const AsyncStep *step)
 {
     if (step->kind == STEP_CLOSE)
-        return exception_new(vm, EXC_GeneratorExit, NO_ARGS);
+        return TUPLE(vm, exception_new(vm, EXC_GeneratorExit, NO_ARGS));
     const Tuple *arguments = as_tuple(step->payload);
-    Arg arg[3] = {0};
 
     if (arguments->len < 1)
         raise_error(vm, EXC_TypeError, "athrow expected at least 1 argument, got 0");
-    if (arguments->len > COUNT_OF(arg))
+    if (arguments->len > 3)
         raise_error(vm, EXC_TypeError, "athrow expected at most 3 arguments, got %zu", arguments->len);
-    for (size_t i = 0; i < arguments->len; i++)
-        arg[i].value = arguments->items[i];
-    return exception_from_throw(vm, NULL, arg);
+    return step->payload;
 }
 
 static Resumed advance_throwing_step(Vm *vm, AsyncStep *step, Value value)
@@ -123,7 +123,7 @@ static Resumed advance_throwing_step(Vm *vm, AsyncStep *step, Value value)
     if (value != NONE)
         raise_error(vm, EXC_RuntimeError, "can't send non-None value to a just-started coroutine");
     generator->is_closed = closes;
-    return resume_or_close(vm, step, DELIVER_OWN_EXCEPTION, exception_to_throw(vm, step), closes);
+    return resume_or_close(vm, step, DELIVER_OWN_EXCEPTION, arguments_to_throw(vm, step), closes);
 }
 
 static Resumed advance(Vm *vm, AsyncStep *step, Value value)
@@ -149,12 +149,7 @@ bool async_generator_awaitable_send(Vm *vm, Value iterator, Value value, Resumed
 static Value step_next(Vm *vm, Value self)
 {
     Resumed resumed = advance(vm, (AsyncStep *)self, NONE);
-    return resumed.returned ? EMPTY : resumed.value;
-}
-
-static Value step_next_method(Vm *vm, Value self, const Arg *arg)
-{
-    return resumed_value(vm, advance(vm, (AsyncStep *)self, NONE));
+    return resumed.returned ? iteration_end_returning(vm, resumed.value) : resumed.value;
 }
 
 static Value step_send(Vm *vm, Value self, const Arg *arg)
@@ -166,9 +161,11 @@ static Value step_throw(Vm *vm, Value self, const Arg *arg)
 {
     AsyncStep *step = (AsyncStep *)self;
 
+    Value room[3];
+    Args thrown = throw_arguments(vm, arg, room);
+    Value arguments = to_value(tuple_from_array(vm, room, thrown.count));
     check_step(vm, step);
-    Value exception = exception_from_throw(vm, "throw", arg);
-    return resumed_value(vm, resume_or_close(vm, step, DELIVER_EXCEPTION, exception, step->kind == STEP_CLOSE));
+    return resumed_value(vm, resume_or_close(vm, step, DELIVER_EXCEPTION, arguments, step->kind == STEP_CLOSE));
 }
 
 static Value step_close(Vm *vm, Value self, const Arg *arg)
@@ -178,7 +175,8 @@ static Value step_close(Vm *vm, Value self, const Arg *arg)
     if (step->state == STEP_DONE)
         return NONE;
     check_step(vm, step);
-    if (!resume_or_close(vm, step, DELIVER_EXCEPTION, exception_new(vm, EXC_GeneratorExit, NO_ARGS), true).returned)
+    if (!resume_or_close(vm, step, DELIVER_EXCEPTION, TUPLE(vm, exception_new(vm, EXC_GeneratorExit, NO_ARGS)), true)
+             .returned)
         raise_error(vm, EXC_RuntimeError, "coroutine ignored GeneratorExit");
     return NONE;
 }
@@ -193,7 +191,6 @@ static void step_finalize(Vm *vm, Value self)
 }
 
 static const Method step_methods[] = {
-    {"__next__()", step_next_method, "Advance the step; StopIteration carries its result."},
     {"send(value, /)", step_send, "Advance the step, with a value for what it is awaiting."},
     {"throw(type, value = ?, traceback = ?, /)", step_throw, "Raise an exception where the generator is suspended."},
     {"close()", step_close, "Raise GeneratorExit where the generator is suspended."},

@@ -1,6 +1,8 @@
 /* Making generators, and resuming them from C: send, throw, close, and delegation. */
+#include "interp/generator_methods.h"
 #include "interp/resumable.h"
 #include "interp/slow_paths.h"
+#include "object/iterators/ending.h"
 
 static Kind generator_kind(const Generator *generator)
 {
@@ -153,7 +155,8 @@ static Resumed raise_inside(Vm *vm, Generator *generator, Value exception)
 
 /* A throw or a close, on its way to the iterator that a generator delegates to. */
 typedef struct Forwarding {
-    Value delegate, exception;
+    Value delegate;
+    const Args *thrown;
     bool closes, close_delegate;
     Resumed outcome; /* no value if the delegate took no part */
 } Forwarding;
@@ -186,9 +189,9 @@ static void forward(Vm *vm, void *data)
         forward_close(vm, delegate);
     else if (is_generator_or_coroutine(delegate))
         forwarding->outcome =
-            generator_throw(vm, (Generator *)delegate, forwarding->exception, forwarding->close_delegate);
+            generator_throw(vm, (Generator *)delegate, forwarding->thrown, forwarding->close_delegate);
     else if ((method = get_attr_optional(vm, delegate, NAME("throw"))))
-        forwarding->outcome.value = CALL(vm, method, forwarding->exception);
+        forwarding->outcome.value = call(vm, method, forwarding->thrown);
 }
 
 /* The generator counts as running meanwhile. Gives what the delegate raised, or EMPTY. */
@@ -201,22 +204,37 @@ static Value forward_through(Vm *vm, Generator *generator, Forwarding *forwardin
     return error;
 }
 
-Resumed generator_throw(Vm *vm, Generator *generator, Value exception, bool close_delegate)
+static bool is_generator_exit(Vm *vm, Value thrown)
 {
-    Forwarding forwarding = {generator_delegate(generator), exception, .close_delegate = close_delegate};
+    return type_is_subtype(is_type(thrown) ? as_type(thrown) : type_of(vm, thrown),
+                           exception_type(vm, EXC_GeneratorExit));
+}
+
+static Resumed throw_here(Vm *vm, Generator *generator, const Args *thrown)
+{
+    Value exception = exception_from_throw(vm, thrown); /* which may run the generator */
 
     refuse_if_running(vm, generator);
     if (generator->state == GENERATOR_FINISHED) {
         refuse_finished_coroutine(vm, generator);
         rethrow(vm, exception);
     }
+    return raise_inside(vm, generator, exception);
+}
+
+Resumed generator_throw(Vm *vm, Generator *generator, const Args *thrown, bool close_delegate)
+{
+    Forwarding forwarding = {generator_delegate(generator), thrown, .close_delegate = close_delegate};
+
     if (!forwarding.delegate)
-        return raise_inside(vm, generator, exception);
-    forwarding.closes = close_delegate && exception_is(vm, exception, EXC_GeneratorExit);
+        return throw_here(vm, generator, thrown);
+    forwarding.closes = close_delegate && is_generator_exit(vm, thrown->values[0]);
 
     Value error = forward_through(vm, generator, &forwarding);
-    if (error || !forwarding.outcome.value)
-        return raise_inside(vm, generator, error ? error : exception);
+    if (error)
+        return raise_inside(vm, generator, error);
+    if (!forwarding.outcome.value)
+        return throw_here(vm, generator, thrown);
     if (forwarding.outcome.returned)
         return raise_inside(vm, generator, stop_iteration_new(vm, forwarding.outcome.value));
     return forwarding.outcome;
@@ -242,7 +260,8 @@ typedef struct Closing {
 static void throw_exit(Vm *vm, void *data)
 {
     Closing *closing = data;
-    closing->outcome = generator_throw(vm, closing->generator, exception_new(vm, EXC_GeneratorExit, NO_ARGS), true);
+    closing->outcome =
+        generator_throw(vm, closing->generator, ARGS(exception_new(vm, EXC_GeneratorExit, NO_ARGS)), true);
 }
 
 Value generator_close(Vm *vm, Generator *generator)
@@ -297,7 +316,7 @@ void generator_leave_loop(Vm *vm, Value iterator)
 /* ---- Awaiting ---- */
 
 typedef struct Sending {
-    Value iterator, value;
+    Value iterator, value, stop;
 } Sending;
 
 static void send_by_method(Vm *vm, void *data)
@@ -307,8 +326,8 @@ static void send_by_method(Vm *vm, void *data)
 
     if (sending->value != NONE || !type->slots.next)
         sending->value = call_method(vm, sending->iterator, NAME("send"), ARGS(sending->value));
-    else /* by name, because the slot drops StopIteration's value */
-        sending->value = call_special(vm, sending->iterator, NAME("__next__"), NO_ARGS);
+    else
+        sending->value = iteration_step(vm, type->slots.next, sending->iterator, &sending->stop);
 }
 
 /* Iterators whose StopIteration never has a value. */
@@ -337,7 +356,11 @@ Resumed iterator_send(Vm *vm, Value iterator, Value value)
     Value error = protect(vm, send_by_method, &sending);
     if (error && !exception_is(vm, error, EXC_StopIteration))
         rethrow(vm, error);
-    return error ? (Resumed){stop_iteration_value(error), true} : (Resumed){sending.value, false};
+    if (!error && sending.value)
+        return (Resumed){sending.value, false};
+
+    Value stop = error ? error : sending.stop;
+    return (Resumed){stop ? stop_iteration_value(stop) : NONE, true};
 }
 
 static bool is_awaited_directly(Value value)

@@ -62,9 +62,9 @@ typedef struct Resumed {
 /* A finished generator returns None; a finished coroutine raises RuntimeError. */
 Resumed generator_send(Vm *vm, Generator *generator, Value value);
 
-/* Throws an exception instance in, through whatever it is delegating to. With `close_delegate`, GeneratorExit closes
- * the delegate rather than being thrown into it. */
-Resumed generator_throw(Vm *vm, Generator *generator, Value exception, bool close_delegate);
+/* `thrown` is throw()'s one to three arguments, which reach whatever it is delegating to as they are. With
+ * `close_delegate`, GeneratorExit closes the delegate rather than being thrown into it. */
+Resumed generator_throw(Vm *vm, Generator *generator, const Args *thrown, bool close_delegate);
 
 /* Gives what it returned, or NONE. */
 Value generator_close(Vm *vm, Generator *generator);

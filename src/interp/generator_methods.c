@@ -1,6 +1,7 @@
 /* The generator and coroutine types, and what async generators share with them. */
 #include "interp/generator_methods.h"
 
+#include "object/iterators/ending.h"
 #include "object/object.h"
 
 static Generator *as_generator(Value self)
@@ -83,14 +84,23 @@ static Value instantiate_thrown(Vm *vm, Value class, Value value)
                             class, instance);
 }
 
-Value exception_from_throw(Vm *vm, const char *method, const Arg *arg)
+Args throw_arguments(Vm *vm, const Arg *arg, Value room[3])
 {
-    Value exception = arg[0].value, value = arg[1].value ? arg[1].value : NONE;
-    Value traceback = arg[2].value ? arg[2].value : NONE;
+    size_t count = 0;
 
-    if (method && arg[1].value)
+    for (; count < 3 && arg[count].value; count++)
+        room[count] = arg[count].value;
+    if (count > 1)
         warn(vm, EXC_DeprecationWarning, 1,
-             "the (type, exc, tb) signature of %s() is deprecated, use the single-arg signature instead.", method);
+             "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.");
+    return (Args){room, count};
+}
+
+Value exception_from_throw(Vm *vm, const Args *thrown)
+{
+    Value exception = thrown->values[0], value = thrown->count > 1 ? thrown->values[1] : NONE;
+    Value traceback = thrown->count > 2 ? thrown->values[2] : NONE;
+
     if (traceback != NONE && !has_spec(vm, traceback, &traceback_spec))
         raise_error(vm, EXC_TypeError, "throw() third argument must be a traceback object");
     if (is_exception_class(vm, exception))
@@ -135,7 +145,6 @@ static Value send_method(Vm *vm, Value self, const Arg *arg)
     return generator_outcome(vm, as_generator(self), generator_send(vm, as_generator(self), arg[0].value));
 }
 
-/* Unlike the slot, this keeps the value that the generator returned. */
 static Value next_method(Vm *vm, Value self, const Arg *arg)
 {
     return generator_outcome(vm, as_generator(self), generator_send(vm, as_generator(self), NONE));
@@ -143,8 +152,10 @@ static Value next_method(Vm *vm, Value self, const Arg *arg)
 
 static Value throw_method(Vm *vm, Value self, const Arg *arg)
 {
-    Value exception = exception_from_throw(vm, "throw", arg);
-    return generator_outcome(vm, as_generator(self), generator_throw(vm, as_generator(self), exception, true));
+    Value room[3];
+    Args thrown = throw_arguments(vm, arg, room);
+
+    return generator_outcome(vm, as_generator(self), generator_throw(vm, as_generator(self), &thrown, true));
 }
 
 static Value close_method(Vm *vm, Value self, const Arg *arg)
@@ -155,7 +166,7 @@ static Value close_method(Vm *vm, Value self, const Arg *arg)
 static Value generator_next(Vm *vm, Value self)
 {
     Resumed resumed = generator_send(vm, as_generator(self), NONE);
-    return resumed.returned ? EMPTY : resumed.value;
+    return resumed.returned ? iteration_end_returning(vm, resumed.value) : resumed.value;
 }
 
 #define SEND_ROW(function)                                                                 \

@@ -11,9 +11,11 @@ UnarySlot generator_get_running, generator_get_suspended;
 void generator_set_name(Vm *vm, Value self, Value name);
 void generator_set_qualified_name(Vm *vm, Value self, Value name);
 
-/* The exception that `throw(type, value = ?, traceback = ?, /)` stands for. `method` is named in the warning about the
- * long form; NULL for no warning. */
-Value exception_from_throw(Vm *vm, const char *method, const Arg *arg);
+/* The arguments that `throw(type, value = ?, traceback = ?, /)` was given, in `room`. It warns of the long form. */
+Args throw_arguments(Vm *vm, const Arg *arg, Value room[3]);
+
+/* The exception that they stand for. */
+Value exception_from_throw(Vm *vm, const Args *thrown);
 
 /* What send() and throw() give: the value that was yielded, or StopIteration for a return. */
 Value resumed_value(Vm *vm, Resumed resumed);

@@ -1,18 +1,14 @@
 #include "interp/resumable.h"
 
 #include "interp/generator_methods.h"
+#include "object/iterators/ending.h"
 #include "object/object.h"
 
 static Value resumable_next(Vm *vm, Value self)
 {
     Resumed resumed = ((Resumable *)self)->send(vm, self, NONE);
 
-    return resumed.returned ? EMPTY : resumed.value;
-}
-
-static Value resumable_next_method(Vm *vm, Value self, const Arg *arg)
-{
-    return resumed_value(vm, ((Resumable *)self)->send(vm, self, NONE));
+    return resumed.returned ? iteration_end_returning(vm, resumed.value) : resumed.value;
 }
 
 static Value resumable_send(Vm *vm, Value self, const Arg *arg)
@@ -21,7 +17,6 @@ static Value resumable_send(Vm *vm, Value self, const Arg *arg)
 }
 
 static const Method resumable_methods[] = {
-    {"__next__()", resumable_next_method, "The same as send(None)."},
     {"send(value, /)", resumable_send,
      "Return the next value that is yielded, or raise StopIteration with the result."},
     {0},

@@ -2,6 +2,7 @@
 #include "interp/tracing.h"
 
 #include "interp/call.h"
+#include "object/iterators/ending.h"
 
 typedef struct TracingState {
     Observer *observer;
@@ -192,15 +193,31 @@ Value trace_unwound(Vm *vm, Value exception)
     return tell_amid(vm, tell_unwound, exception);
 }
 
+static void tell_stop(Vm *vm, Value stop)
+{
+    tell_tracer(vm, NAME("exception"),
+                TUPLE(vm, to_value(type_of(vm, stop)), stop, to_value_or_none(as_exception(stop)->traceback)));
+}
+
+Value trace_loop_step(Vm *vm, Value iterator)
+{
+    UnarySlot *next = type_of(vm, iterator)->slots.next;
+
+    if (!next)
+        raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", iterator);
+
+    Value stop, item = iteration_step(vm, next, iterator, &stop);
+    if (!item && stop && !vm->dialect)
+        tell_stop(vm, stop);
+    return item;
+}
+
 void trace_delegate_returned(Vm *vm, Value delegate, Value result)
 {
     const Type *type = type_of(vm, delegate);
 
-    if (!(type->flags & TYPE_IS_CLASS) && !type_lookup(vm, (Type *)type, NAME("send")))
-        return;
-
-    Value stop = stop_iteration_new(vm, result);
-    tell_tracer(vm, NAME("exception"), TUPLE(vm, to_value(type_of(vm, stop)), stop, NONE));
+    if (result != NONE || type->flags & TYPE_IS_CLASS || type_lookup(vm, (Type *)type, NAME("send")))
+        tell_stop(vm, stop_iteration_new(vm, result));
 }
 
 Value trace_generator_create(Vm *vm, Frame *frame)

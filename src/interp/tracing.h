@@ -64,5 +64,8 @@ Value trace_unwound(Vm *vm, Value exception);
 /* What the innermost frame awaited or delegated to has returned: tracers expect to see its StopIteration. */
 void trace_delegate_returned(Vm *vm, Value delegate, Value result);
 
+/* The step of a `for` loop in a traced routine: tracers see the StopIteration that ends it, if there is one. */
+Value trace_loop_step(Vm *vm, Value iterator);
+
 /* Calls a native, with the profiler's events around it. self may be EMPTY. */
 Value trace_native_call(Vm *vm, Value callable, Value self, const Args *args);

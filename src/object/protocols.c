@@ -4,6 +4,7 @@
 #include "object/descriptor.h"
 #include "object/dialect.h"
 #include "object/iterators.h"
+#include "object/iterators/ending.h"
 #include "object/typing.h"
 #include "object/weakref.h"
 
@@ -261,7 +262,9 @@ Value iter_next(Vm *vm, Value iterator)
     UnarySlot *slot = shape_of(iterator)->type->slots.next;
     if (UNLIKELY(!slot))
         raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", iterator);
-    return slot(vm, iterator);
+
+    Value item = slot(vm, iterator);
+    return LIKELY(item) ? item : iteration_end(vm, EMPTY);
 }
 
 Value iter_self(Vm *vm, Value self)

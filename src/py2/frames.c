@@ -76,7 +76,7 @@ static Value generator_method_throw(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "exceptions must be classes, or instances, not %T", type);
 
     Value exception = exception_from_raise(vm, type, arg[1].value, arg[2].value);
-    return generator_outcome(vm, (Generator *)self, generator_throw(vm, (Generator *)self, exception, true));
+    return generator_outcome(vm, (Generator *)self, generator_throw(vm, (Generator *)self, ARGS(exception), true));
 }
 
 static Value generator_is_running(Vm *vm, Value self)

@@ -48,6 +48,12 @@ HANDLER(FOR_ITER)
 {
     SAVE_PC();
     POLL();
+    if (UNLIKELY(FRAME->routine->lowering == LOWERING_TRACED)) {
+        Value item = trace_loop_step(vm, reg[pc->b]);
+        if (!item)
+            EXIT_LOOP();
+        GO_ONWARD(item);
+    }
     specialize_loop(vm, pc, reg[pc->b]);
     DISPATCH();
 }

@@ -247,7 +247,9 @@ static Value future_iterator_close(Vm *vm, Value self, const Arg *arg)
 
 static Value future_iterator_throw(Vm *vm, Value self, const Arg *arg)
 {
-    Value exception = exception_from_throw(vm, "throw", arg);
+    Value room[3];
+    Args thrown = throw_arguments(vm, arg, room);
+    Value exception = exception_from_throw(vm, &thrown);
 
     future_iterator_close(vm, self, NULL);
     rethrow(vm, exception);

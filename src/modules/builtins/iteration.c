@@ -5,6 +5,7 @@
 #include "modules/builtins/builtins.h"
 #include "object/bytes.h"
 #include "object/iterators.h"
+#include "object/iterators/ending.h"
 
 static Value builtin_all(Vm *vm, Value self, const Arg *arg)
 {
@@ -44,12 +45,14 @@ static Value builtin_next(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", iterator);
     if (otherwise) {
         Value item = next(vm, iterator);
+        if (!item)
+            iteration_end(vm, EMPTY);
         return item ? item : otherwise;
     }
-
-    /* The slot would drop the value that a StopIteration carries. */
-    if (!has_exact_kind(iterator, KIND_GENERATOR))
+    if (type_of(vm, iterator)->flags & TYPE_IS_CLASS) /* Its StopIteration need not be caught and raised again. */
         return call_special(vm, iterator, NAME("__next__"), NO_ARGS);
+    if (!has_exact_kind(iterator, KIND_GENERATOR))
+        return iteration_step_or_raise(vm, next, iterator);
 
     Resumed resumed = generator_send(vm, (Generator *)iterator, NONE);
     if (resumed.returned)
@@ -225,13 +228,10 @@ static Value next_or_default_next(Vm *vm, Value self)
 {
     Value error, item = try_call(vm, get_attr(vm, self, NAME("send")), ARGS(NONE), &error);
 
-    if (!item && !exception_is(vm, error, EXC_StopIteration))
-        rethrow(vm, error);
-    return item;
+    return item ? item : iteration_end_or_rethrow(vm, error);
 }
 
 static const Method next_or_default_methods[] = {
-    {"__next__()", next_or_default_step, "Take one step."},
     {"send(value, /)", next_or_default_send, "Resume the awaitable with a value."},
     {"throw(*args)", next_or_default_throw, "Raise an exception inside the awaitable."},
     {"close()", next_or_default_close, "Make the awaitable finish."},

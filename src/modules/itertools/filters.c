@@ -24,8 +24,7 @@ static Value filter_create(Vm *vm, Value class, const Arg *arg)
 /* The next item that `function`, or the item itself, says is false. */
 static Value next_false(Vm *vm, Value function, Value iterator)
 {
-    stack_check(vm);
-    for (Value item; (item = iter_next(vm, iterator));) {
+    for (Value item; (item = inner_next_polling(vm, iterator));) {
         Value verdict = function ? call_within_iterator(vm, function, ARGS(item)) : item;
         if (!verdict || !value_truth(vm, verdict))
             return verdict ? item : EMPTY;
@@ -126,7 +125,7 @@ static Value compress_next(Vm *vm, Value self)
     const Compress *compress = (Compress *)self;
     Value item, selector;
 
-    while ((item = inner_next(vm, compress->data)) && (selector = iter_next(vm, compress->selectors)))
+    while ((item = inner_next(vm, compress->data)) && (selector = inner_next_polling(vm, compress->selectors)))
         if (value_truth(vm, selector))
             return item;
     return EMPTY;
@@ -170,7 +169,7 @@ static Value islice_next(Vm *vm, Value self)
     if (!iterator)
         return EMPTY;
     stack_check(vm);
-    while (slice->consumed < slice->next && iter_next(vm, iterator))
+    while (slice->consumed < slice->next && inner_next_polling(vm, iterator))
         slice->consumed++;
     if (slice->consumed >= slice->next && slice->consumed < slice->stop)
         item = inner_next(vm, iterator);

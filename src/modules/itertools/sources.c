@@ -148,7 +148,7 @@ typedef struct Cycle {
 static Value cycle_next(Vm *vm, Value self)
 {
     Cycle *cycle = (Cycle *)self;
-    Value item = cycle->iterator ? inner_next(vm, cycle->iterator) : EMPTY;
+    Value item = cycle->iterator ? iter_next(vm, cycle->iterator) : EMPTY;
 
     if (item) {
         if (!cycle->saved_already)
@@ -306,7 +306,7 @@ static Value zip_longest_next(Vm *vm, Value self)
         }
         tuple_set(vm, result, index, item ? item : zip->fill);
     }
-    return zip->active ? to_value(result) : EMPTY;
+    return zip->active ? to_value(result) : iteration_end(vm, EMPTY);
 }
 
 static Value zip_longest_create(Vm *vm, Value class, const Arg *arg)

@@ -9,7 +9,9 @@ enum { FEW_ITERATORS = 4 };
 
 Value call_within_iterator(Vm *vm, Value function, const Args *args)
 {
-    return call_catching(vm, EXC_StopIteration, function, args);
+    Value error, result = try_call(vm, function, args, &error);
+
+    return result ? result : iteration_end_or_rethrow(vm, error);
 }
 
 Tuple *iterators_of(Vm *vm, const Value *iterables, size_t count)
@@ -98,7 +100,7 @@ static Value zip_end(Vm *vm, const Zip *zip, size_t ended)
     for (size_t index = 1; index < zip->iterators->len; index++)
         if (inner_next(vm, zip->iterators->items[index]))
             raise_uneven(vm, index, "longer");
-    return EMPTY;
+    return iteration_end(vm, EMPTY);
 }
 
 static bool zip_step(Vm *vm, const Zip *zip, Value *items)
@@ -241,8 +243,7 @@ static Value filter_next(Vm *vm, Value self)
 {
     const Applier *filter = (Applier *)self;
 
-    stack_check(vm);
-    for (Value item; (item = iter_next(vm, filter->source));) {
+    for (Value item; (item = inner_next_polling(vm, filter->source));) {
         Value verdict = filter->function == NONE ? item : call_within_iterator(vm, filter->function, ARGS(item));
         if (!verdict)
             break;
@@ -285,7 +286,7 @@ static Value callable_iterator_next(Vm *vm, Value self)
 
     stack_check(vm);
 
-    Value item = iterator->function ? call_within_iterator(vm, iterator->function, NO_ARGS) : EMPTY;
+    Value item = iterator->function ? call_catching(vm, EXC_StopIteration, iterator->function, NO_ARGS) : EMPTY;
     if (item && iterator->source && !values_equal(vm, iterator->source, item))
         return item;
     gc_init(iterator->function, EMPTY);

@@ -1,14 +1,23 @@
 /* What iterators that are built on other iterators share. */
 #pragma once
 
+#include "heap/interrupt.h"
 #include "object/iterators.h"
+#include "object/iterators/ending.h"
 #include "object/object.h"
 
-/* Steps an inner iterator. It doesn't poll, so a loop that may give nothing for long uses iter_next. */
+/* Steps an inner iterator, whose StopIteration will come out of the outer one. With iter_next it would not. */
 ALWAYS_INLINE Value inner_next(Vm *vm, Value iterator)
 {
     stack_check(vm);
     return shape_of(iterator)->type->slots.next(vm, iterator);
+}
+
+/* The same, for a loop that may give nothing for long. */
+ALWAYS_INLINE Value inner_next_polling(Vm *vm, Value iterator)
+{
+    vm_poll_signals(vm);
+    return inner_next(vm, iterator);
 }
 
 /* Calls the function that an iterator was given. EMPTY if it raises StopIteration, which ends the iteration. */

@@ -1,5 +1,6 @@
 /* The slots of classes, each of which calls a __dunder__, and the table of all slots. */
 #include "object/buffer.h"
+#include "object/iterators/ending.h"
 #include "object/type/slots.h"
 
 static Value call_required(Vm *vm, Value self, Str *name, const Args *args)
@@ -232,7 +233,10 @@ static Value dispatch_next(Vm *vm, Value self)
 
     if (!method)
         raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", self);
-    return call_method_catching(vm, EXC_StopIteration, method, self, EMPTY);
+
+    MethodCall task = {method, self, EMPTY, EMPTY};
+    Value error = protect(vm, run_method_call, &task);
+    return error ? iteration_end_or_rethrow(vm, error) : task.result;
 }
 
 /* ---- Arithmetic ---- */

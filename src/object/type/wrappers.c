@@ -1,5 +1,6 @@
 /* Slot wrappers: how Python code calls a native type's slots, as `int.__add__` or bound as `(1).__add__`. */
 #include "object/buffer.h"
+#include "object/iterators/ending.h"
 #include "object/type/slots.h"
 
 typedef void StoreSlot(Vm *vm, Value self, Value key, Value value);
@@ -117,11 +118,7 @@ WRAPPER(wrap_contains)
 
 WRAPPER(wrap_next)
 {
-    Value item = owner->slots.next(vm, self);
-
-    if (!item)
-        raise_value(vm, exception_new(vm, EXC_StopIteration, NO_ARGS));
-    return item;
+    return iteration_step_or_raise(vm, owner->slots.next, self);
 }
 
 WRAPPER(wrap_repeat)

@@ -3,6 +3,7 @@
 
 #include "interp/generator.h"
 #include "object/arithmetic.h"
+#include "object/iterators/ending.h"
 #include "object/slice.h"
 #include "py2/builtins/builtins.h"
 #include "py2/classes/classes.h"
@@ -17,9 +18,10 @@ static Value builtin_next(Vm *vm, Value self, const Arg *arg)
     if (!type->slots.next)
         raise_error(vm, EXC_TypeError, "%T object is not an iterator", iterator);
 
-    Value item = type->slots.next(vm, iterator);
-    if (!item && !arg[1].value)
-        raise_value(vm, exception_new(vm, EXC_StopIteration, NO_ARGS));
+    if (!arg[1].value)
+        return iteration_step_or_raise(vm, type->slots.next, iterator);
+
+    Value item = iter_next(vm, iterator);
     return item ? item : arg[1].value;
 }
 

@@ -1,5 +1,6 @@
 /* The slots that every classic class has. Each asks the instance for its method as for any other attribute. */
 #include "object/iterators.h"
+#include "object/iterators/ending.h"
 #include "object/shape.h"
 #include "object/type/private.h"
 #include "object/type/slots.h"
@@ -189,7 +190,9 @@ static Value instance_iter(Vm *vm, Value self)
 
 Value next_by_method(Vm *vm, Value method)
 {
-    return call_catching(vm, EXC_StopIteration, method, NO_ARGS);
+    Value error, item = try_call(vm, method, NO_ARGS, &error);
+
+    return item ? item : iteration_end_or_rethrow(vm, error);
 }
 
 static Value instance_next(Vm *vm, Value self)
