@@ -5,13 +5,6 @@
 
 #include <string.h>
 
-/* The two halves of the full product, folded together. */
-static uint64_t fold(uint64_t left, uint64_t right)
-{
-    unsigned __int128 product = (unsigned __int128)left * right;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 static uint64_t load64(const uint8_t *at)
 {
     uint64_t word;
@@ -33,7 +26,7 @@ HashKey hash_key_from_seed(uint64_t seed)
 
     for (size_t i = 0; i < 4; i++) {
         seed += golden_ratio;
-        key.words[i] = fold(fold(seed, pi), golden_ratio) | 1;
+        key.words[i] = hash_fold(hash_fold(seed, pi), golden_ratio) | 1;
     }
     return key;
 }
@@ -45,7 +38,7 @@ uint64_t hash_bytes(const HashKey *key, const void *data, size_t size)
 
     if (size > 16) {
         for (; end - at > 16; at += 16)
-            state = fold(load64(at) ^ key->words[1], load64(at + 8) ^ state);
+            state = hash_fold(load64(at) ^ key->words[1], load64(at + 8) ^ state);
         first = load64(end - 16);
         last = load64(end - 8);
     } else if (size >= 8) {
@@ -57,5 +50,5 @@ uint64_t hash_bytes(const HashKey *key, const void *data, size_t size)
     } else if (size) {
         first = (uint64_t)at[0] << 16 | (uint64_t)at[size / 2] << 8 | end[-1];
     }
-    return fold(fold(first ^ key->words[1], last ^ state) ^ key->words[2], size ^ key->words[3]);
+    return hash_fold(hash_fold(first ^ key->words[1], last ^ state) ^ key->words[2], size ^ key->words[3]);
 }

@@ -3,6 +3,7 @@
  * Entries are chained in hash buckets, and linked from the oldest to the newest use. They are compared with a call's
  * arguments where those lie, so a hit allocates nothing. An argument's __eq__, like the function, can call the cache
  * again, so a search starts over if `changes` has moved. */
+#include "base/hash.h"
 #include "modules/functools/functools.h"
 
 typedef struct Entry {
@@ -47,10 +48,8 @@ static uint64_t hash_arguments(Vm *vm, const Args *args)
 {
     uint64_t hash = args->count;
 
-    for (size_t i = 0, count = args->count + args_keyword_count(args); i < count; i++) {
-        hash = (hash ^ (uint64_t)value_hash(vm, args->values[i])) * 0x9e3779b97f4a7c15U;
-        hash ^= hash >> 32;
-    }
+    for (size_t i = 0, count = args->count + args_keyword_count(args); i < count; i++)
+        hash = hash_spread(hash ^ (uint64_t)value_hash(vm, args->values[i]));
     return hash;
 }
 

@@ -2,20 +2,16 @@
  * if that changed the table. */
 #include "object/dict/table.h"
 
+#include "base/hash.h"
 #include "object/shape.h"
 
 enum { FIRST_CAPACITY = 4 };
 
 static const uint64_t every_byte = 0x0101010101010101U;
 
-ALWAYS_INLINE uint64_t scramble(Hash hash)
-{
-    return (uint64_t)hash * 0x9e3779b97f4a7c15U;
-}
-
 ALWAYS_INLINE uint64_t small_tag(Hash hash)
 {
-    return scramble(hash) >> 57 | 0x80;
+    return (uint64_t)hash * 0x9e3779b97f4a7c15U >> 57 | 0x80;
 }
 
 /* The top bit of each byte of `tags` that matches, and now and then of one that doesn't; never of a deleted entry's. */
@@ -32,7 +28,7 @@ typedef struct Probe {
 
 ALWAYS_INLINE Probe probe_start(const DictTable *table, Hash hash)
 {
-    uint32_t mixed = (uint32_t)(scramble(hash) >> 32);
+    uint32_t mixed = (uint32_t)hash_spread((uint64_t)hash);
     return (Probe){(uint32_t)hash & table->mask, mixed | 1, mixed & ~table->mask};
 }
 
