@@ -92,6 +92,12 @@ bool step_falls_through(const Step *step);
 /* Whether a step is a GET_ITER that takes a call's result straight into a loop. */
 bool step_starts_owned_loop(const Flow *flow, const Step *step);
 
+/* Facts with room for so many stack slots, in which no variable is known to be bound. */
+Facts facts_new(const Flow *flow, size_t slots);
+
+/* Sets them to what is known at a target, whose own `entry` is packed. */
+void facts_enter(const Flow *flow, Facts *facts, const Step *target);
+
 /* Moves the facts past a step that has been verified. */
 void facts_advance(const Flow *flow, Facts *facts, const Step *step);
 

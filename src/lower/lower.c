@@ -49,7 +49,7 @@ static void allocate_tables(Emitter *emitter)
     emitter->stack = heap_payload(vm, slots * sizeof(Operand));
     emitter->uses = heap_payload(vm, (emitter->fixed_count + 2 * slots + 1) * sizeof(int));
     emitter->loaded_as = heap_payload(vm, (emitter->fixed_count + 2 * slots + 1) * sizeof(Str *));
-    emitter->facts.of = heap_payload(vm, flow->variable_count + slots);
+    emitter->facts = facts_new(flow, slots);
     emitter->position_of = heap_payload(vm, flow->steps.len * sizeof(uint32_t));
 }
 
@@ -59,8 +59,7 @@ static const Step *translate_block(Emitter *emitter, const Step *first)
     const Flow *flow = emitter->flow;
 
     stack_reset(emitter, first->entry.depth);
-    emitter->facts.depth = first->entry.depth;
-    memcpy(emitter->facts.of, first->entry.of, (size_t)flow->variable_count + first->entry.depth);
+    facts_enter(flow, &emitter->facts, first);
     emitter->position_of[first - flow->steps.items] = emitter->words.len;
 
     for (emitter->step = first;; take_step(emitter)) {

@@ -1,14 +1,47 @@
 /* Follows every path through the steps, and refuses code whose stack could go wrong.
  *
  * After this, the stack has one depth at each step, and EMPTY reaches only the steps that expect it. The types of
- * values are left to the handlers. */
+ * values are left to the handlers.
+ *
+ * The time and memory are in proportion to the steps: only the first few variables are followed, and the targets are
+ * taken in rounds, each in the order of the code, so that a change seldom has to pass over a step twice. */
 #include "lower/flow.h"
 
 typedef struct Verifier {
     Flow *flow;
-    VECTOR(int) queue;
+    VECTOR(uint64_t) queue; /* a binary heap of turns */
+    uint64_t turn;          /* the present one: its round above, and the number of its target in the low 32 bits */
     Facts facts;
 } Verifier;
+
+/* Any variable after these may be unbound wherever it is read, which costs a check there. */
+enum { MOST_FOLLOWED_VARIABLES = 256 };
+
+static int followed_count(const Flow *flow)
+{
+    return MIN(flow->variable_count, (int)MOST_FOLLOWED_VARIABLES);
+}
+
+Facts facts_new(const Flow *flow, size_t slots)
+{
+    uint8_t *of = heap_payload(flow->vm, flow->variable_count + slots);
+
+    memset(of, FACT_MAYBE_EMPTY, flow->variable_count);
+    return (Facts){0, of};
+}
+
+void facts_enter(const Flow *flow, Facts *facts, const Step *target)
+{
+    facts->depth = target->entry.depth;
+    memcpy(facts->of, target->entry.of, followed_count(flow));
+    memcpy(facts->of + flow->variable_count, target->entry.of + followed_count(flow), facts->depth);
+}
+
+static void note_variable(Facts *facts, int variable, uint8_t fact)
+{
+    if (variable < MOST_FOLLOWED_VARIABLES)
+        facts->of[variable] = fact;
+}
 
 static bool starts_loop(const Flow *flow, const Step *step)
 {
@@ -55,17 +88,18 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
         facts->of[n] = FACT_MAYBE_EMPTY;
         return;
     case BC_STORE_FAST:
-        facts->of[n] = top[-1] & FACT_MAYBE_EMPTY;
+        note_variable(facts, n, top[-1] & FACT_MAYBE_EMPTY);
         return;
     case BC_DELETE_FAST:
         facts->of[n] = FACT_MAYBE_EMPTY;
         return;
     case BC_LOAD_FAST:
     case BC_MAKE_CELL:
-        facts->of[n] = 0;
+        note_variable(facts, n, 0);
         break;
     case BC_COPY_FREE_VARS:
-        memset(facts->of + flow->variable_count - n, 0, n);
+        for (int variable = flow->variable_count - n; variable < followed_count(flow); variable++)
+            facts->of[variable] = 0;
         return;
     }
     top -= effect.pops;
@@ -127,27 +161,66 @@ static void check_operands(const Verifier *verifier, const Step *step)
         flow_refuse(flow, step->offset, "an operand may be NULL");
 }
 
+/* A target that this round has passed waits for the next. */
+static void queue_add(Verifier *verifier, int target)
+{
+    uint64_t round = (verifier->turn >> 32) + ((uint32_t)target <= (uint32_t)verifier->turn);
+    uint64_t turn = round << 32 | (uint32_t)target;
+    size_t at = verifier->queue.len;
+
+    vector_push(verifier->flow->vm, &verifier->queue, turn);
+    for (uint64_t *heap = verifier->queue.items; at > 0 && heap[(at - 1) / 2] > turn; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    verifier->queue.items[at] = turn;
+}
+
+static Step *queue_take(Verifier *verifier)
+{
+    uint64_t *heap = verifier->queue.items;
+    size_t len = --verifier->queue.len, at = 0;
+
+    verifier->turn = heap[0];
+    for (size_t child = 1; child < len; at = child, child = 2 * at + 1) {
+        child += child + 1 < len && heap[child + 1] < heap[child];
+        if (heap[child] > heap[len])
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[len];
+    return &verifier->flow->steps.items[(uint32_t)verifier->turn];
+}
+
+/* True if `known` gained a fact. */
+static bool merge(uint8_t *restrict known, const uint8_t *restrict found, int count)
+{
+    uint8_t gained = 0;
+
+    for (int i = 0; i < count; i++) {
+        gained |= found[i] & ~known[i];
+        known[i] |= found[i];
+    }
+    return gained;
+}
+
 /* Carries the present facts about the variables and `kept` slots to a target, where `fresh` values go on top. */
 static void reach(Verifier *verifier, const Step *from, int target, int kept, int fresh)
 {
     Flow *flow = verifier->flow;
     Step *step = &flow->steps.items[target];
-    size_t count = (size_t)flow->variable_count + kept;
+    int followed = followed_count(flow);
     bool changed = !step->entry.of;
 
     if (changed)
-        step->entry = (Facts){kept + fresh, heap_payload(flow->vm, count + fresh + 1)};
+        step->entry = (Facts){kept + fresh, heap_payload(flow->vm, (size_t)followed + kept + fresh + 1)};
     else if (step->entry.depth != kept + fresh)
         flow_refuse(flow, from->offset, "paths meet with different stack depths");
     flow->max_depth = MAX(flow->max_depth, kept + fresh);
 
-    for (size_t i = 0; i < count; i++) {
-        changed |= (verifier->facts.of[i] & ~step->entry.of[i]) != 0;
-        step->entry.of[i] |= verifier->facts.of[i];
-    }
+    changed |= merge(step->entry.of, verifier->facts.of, followed);
+    changed |= merge(step->entry.of + followed, verifier->facts.of + flow->variable_count, kept);
     if (changed && !step->is_queued) {
         step->is_queued = true;
-        vector_push(flow->vm, &verifier->queue, target);
+        queue_add(verifier, target);
     }
 }
 
@@ -168,7 +241,7 @@ static void reach_handler(Verifier *verifier, Step *step)
     }
     reach(verifier, step, handler->target, handler->depth, 1 + handler->wants_site);
 
-    uint8_t *fresh = flow->steps.items[handler->target].entry.of + flow->variable_count + handler->depth;
+    uint8_t *fresh = flow->steps.items[handler->target].entry.of + followed_count(flow) + handler->depth;
     if (handler->wants_site)
         *fresh++ |= FACT_SITE;
     *fresh |= FACT_EXCEPTION;
@@ -192,8 +265,7 @@ static void follow(Verifier *verifier, Step *step)
     Facts *facts = &verifier->facts;
 
     step->is_queued = false;
-    facts->depth = step->entry.depth;
-    memcpy(facts->of, step->entry.of, (size_t)flow->variable_count + facts->depth);
+    facts_enter(flow, facts, step);
     do {
         check_operands(verifier, step);
         if (step->handler != NO_HANDLER)
@@ -255,16 +327,15 @@ static void check_generator(const Flow *flow)
 void flow_verify(Flow *flow)
 {
     int parameter_count = code_parameter_count(flow->code);
-    size_t size = (size_t)flow->variable_count + flow->stack_size + 4;
-    Verifier verifier = {.flow = flow, .facts.of = heap_payload(flow->vm, size)};
+    Verifier verifier = {.flow = flow, .facts = facts_new(flow, (size_t)flow->stack_size + 4)};
 
     if (parameter_count + flow->code->free_count > flow->variable_count)
         flow_refuse(flow, 0, "there are more parameters than variables");
     check_generator(flow);
 
-    memset(verifier.facts.of + parameter_count, FACT_MAYBE_EMPTY, flow->variable_count - parameter_count);
+    memset(verifier.facts.of, 0, MIN(parameter_count, followed_count(flow)));
     flow->steps.items[0].is_target = true;
     reach(&verifier, flow->steps.items, 0, 0, 0);
     while (verifier.queue.len > 0)
-        follow(&verifier, &flow->steps.items[verifier.queue.items[--verifier.queue.len]]);
+        follow(&verifier, queue_take(&verifier));
 }

@@ -47,3 +47,28 @@ def test_variable_bound_on_one_path_only():
 def test_more_temporaries_than_the_liveness_mask_has_bits():
     nested = "".join(f"[str({number})] + (" for number in range(50)) + "[]" + ")" * 50
     assert eval(nested) == [str(number) for number in range(50)]
+
+
+def test_a_function_with_very_many_variables_knows_which_are_unbound():
+    names = [f"v{number}" for number in range(300)]
+    source = f"""
+def outer(shared):
+    def function({", ".join(names)}, way):
+        late = 1
+        for _ in "ab":
+            squares = [v299 * v299 for v299 in (2, 3)]
+            if way == 1:
+                del late
+            elif way == 2:
+                del v299
+            result = late, v299, squares, shared, (lambda: v298)()
+        return result
+    return function
+"""
+    space = {}
+    exec(source, space)
+    function = space["outer"]("shared")
+    assert function(*range(300), 0) == (1, 299, [4, 9], "shared", 298)
+    for way, name in (1, "'late'"), (2, "'v299'"):
+        with raises(UnboundLocalError, name):
+            function(*range(300), way)

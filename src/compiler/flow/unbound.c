@@ -5,7 +5,7 @@
 #include "compiler/flow/graph.h"
 
 /* Reads of variables past the limit are always checked, which keeps the time linear in the size of the function. */
-enum { WINDOW = 64, MAX_TRACKED = 16 * WINDOW };
+enum { WINDOW = 64, MAX_TRACKED = 16 * WINDOW, SWEEPS = 3 };
 
 typedef struct Search {
     FlowGraph *graph;
@@ -23,10 +23,13 @@ static void flow_into(Search *search, Block *block, uint64_t unbound)
     block->is_queued = true;
 }
 
-static void scan(Search *search, Block *block)
+static void scan_if_queued(Search *search, Block *block)
 {
     uint64_t unbound = block->unbound;
 
+    if (!block->is_queued)
+        return;
+    block->is_queued = false;
     FOR_EACH_OPERATION (search->graph, block, operation) {
         unsigned position = (unsigned)(operation->argument - search->base);
         uint64_t bit = position < WINDOW ? 1ULL << position : 0;
@@ -67,15 +70,14 @@ void graph_check_unbound(FlowGraph *graph, int parameter_count)
             block->is_queued = true;
         }
         graph->entry->unbound = bound < WINDOW ? ~0ULL << bound : 0;
-        FOR_EACH_BLOCK (graph, block) {
-            block->is_queued = false;
-            scan(&search, block);
-        }
-        while (search.pending.len) {
-            Block *block = search.pending.items[--search.pending.len];
 
-            block->is_queued = false;
-            scan(&search, block);
+        /* Handlers come last and jump back. A sweep carries on what all of them brought; taken one at a time, each
+         * would cost a pass over the function. */
+        for (int sweep = 0; sweep < SWEEPS; sweep++) {
+            FOR_EACH_BLOCK (graph, block)
+                scan_if_queued(&search, block);
         }
+        while (search.pending.len)
+            scan_if_queued(&search, search.pending.items[--search.pending.len]);
     }
 }
