@@ -54,6 +54,11 @@ bool import_lock_is_held(Vm *vm);
 /* Frees it if the fork left its owner behind. */
 void import_lock_after_fork(Vm *vm);
 
+/* The names of the modules that other threads are importing. In the child of a fork those would never be finished, so
+ * it abandons them, and can then import them afresh. */
+List *imports_of_other_threads(Vm *vm);
+void imports_abandon(Vm *vm, const List *names);
+
 /* ---- Files ---- */
 
 /* False, with errno, if it can't be read. */

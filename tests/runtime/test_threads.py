@@ -3,8 +3,9 @@
 import _signal
 import _thread
 import gc
+import sys
 
-from support import raises, run_python
+from support import raises, run_python, temporary_directory
 
 
 def run_all(*functions):
@@ -315,3 +316,25 @@ os.wait()
 print(_imp.lock_held())
 """
     assert output_of(program) == "whole False\nFalse\n"
+
+
+def test_the_child_of_a_fork_imports_afresh_what_another_thread_was_importing():
+    program = """
+import os, sys, threading
+sys.path.insert(0, {folder!r})
+started, forked = threading.Event(), threading.Event()
+threading.Thread(target=__import__, args=("slow",)).start()
+started.wait()
+child = os.fork()
+forked.set()
+import slow
+if child:
+    os.wait()
+print(slow.value, flush=True)
+"""
+    if sys.implementation.name == "cpython":  # whose child waits for ever
+        return
+    with temporary_directory() as folder:
+        with open(f"{folder}/slow.py", "w") as file:
+            file.write("import __main__\n__main__.started.set()\n__main__.forked.wait()\nvalue = 'whole'\n")
+        assert output_of(program.format(folder=folder)) == "whole\nwhole\n"

@@ -55,10 +55,24 @@ static void run_fork_handlers(Vm *vm, ForkMoment moment)
     }
 }
 
-static void prepare_to_fork(Vm *vm, void *unused)
+typedef struct ForkPlan {
+    bool holds_import_lock;
+    List *unfinished_imports;
+} ForkPlan;
+
+static void prepare_to_fork(Vm *vm, void *data)
 {
+    ForkPlan *plan = data;
+
     io_flush_all(vm);
     import_lock_acquire(vm);
+    plan->holds_import_lock = true;
+    plan->unfinished_imports = imports_of_other_threads(vm);
+}
+
+static void abandon_imports(Vm *vm, void *names)
+{
+    imports_abandon(vm, names);
 }
 
 pid_t process_fork(Vm *vm)
@@ -67,19 +81,22 @@ pid_t process_fork(Vm *vm)
         raise_error(vm, EXC_PythonFinalizationError, "can't fork at interpreter shutdown");
     run_fork_handlers(vm, BEFORE_FORK);
 
-    /* What the handlers took, the parent's must give back, even if a signal ends the wait. */
-    Value interruption = protect(vm, prepare_to_fork, NULL);
-    if (interruption) {
-        run_fork_handlers(vm, IN_PARENT);
-        rethrow(vm, interruption);
-    }
-
-    pid_t child = fork();
+    ForkPlan plan = {0};
+    Value interruption = protect(vm, prepare_to_fork, &plan);
+    pid_t child = interruption ? -1 : fork();
     int error = errno;
-    if (child == 0)
+
+    if (child == 0) {
         threads_after_fork(vm);
-    import_lock_release(vm);
+        protect(vm, abandon_imports, plan.unfinished_imports);
+    }
+    if (plan.holds_import_lock)
+        import_lock_release(vm);
+
+    /* What the first handlers took, these must give back, even if a signal ended the wait for the lock. */
     run_fork_handlers(vm, child == 0 ? IN_CHILD : IN_PARENT);
+    if (interruption)
+        rethrow(vm, interruption);
     errno = error;
     return child;
 }

@@ -45,6 +45,9 @@ typedef struct ImportState {
 
 ImportState *import_state(Vm *vm);
 
+/* Whether its code has started and has not finished. */
+bool module_is_initializing(Vm *vm, Value module);
+
 /* ---- statement.c ---- */
 
 Str *resolve_relative_name(Vm *vm, Str *name, Value globals, ptrdiff_t level);

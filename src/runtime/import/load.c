@@ -258,13 +258,12 @@ static Value find_and_load_timed(Vm *vm, Str *name)
 
 /* ---- Importing ---- */
 
-static void wait_until_initialized(Vm *vm, Value module, Str *name)
+bool module_is_initializing(Vm *vm, Value module)
 {
     Value spec = get_attr_optional(vm, module, NAME("__spec__"));
     Value initializing = spec ? get_attr_optional(vm, spec, NAME("_initializing")) : EMPTY;
 
-    if (initializing && value_truth(vm, initializing))
-        call_method(vm, import_bootstrap_module(vm), NAME("_lock_unlock_module"), ARGS(to_value(name)));
+    return initializing && value_truth(vm, initializing);
 }
 
 Value import_absolute(Vm *vm, Str *name)
@@ -277,8 +276,8 @@ Value import_absolute(Vm *vm, Str *name)
         return vm->dialect ? vm->dialect->import(vm, name) : find_and_load(vm, name);
     if (module == NONE)
         raise_not_found(vm, name, str_format(vm, "import of %U halted; None in sys.modules", name));
-    if (vm_has_threads(vm))
-        wait_until_initialized(vm, module, name);
+    if (vm_has_threads(vm) && module_is_initializing(vm, module))
+        call_method(vm, import_bootstrap_module(vm), NAME("_lock_unlock_module"), ARGS(to_value(name)));
     return module;
 }
 
