@@ -327,7 +327,7 @@ static void collect_while_idle(Vm *vm)
     threads_state(vm)->idle_collection_time = os_monotonic_time() - start;
 }
 
-WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline)
+WaitResult thread_wait_quietly(Vm *vm, const void *key, int64_t deadline)
 {
     RuntimeThread *thread = current_thread(vm);
     int64_t idle_from = idle_deadline(vm, deadline);
@@ -343,11 +343,22 @@ WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline)
     waiters_remove(&runtime_of(vm)->waiters, &thread->waiter);
     if (vm_is_stopped(vm))
         raise_stop(vm);
-    if (thread_is_main(vm) && signals_pending(vm))
-        signals_run_handlers(vm);
     if (idle_from != OS_NEVER && os_monotonic_time() >= idle_from)
         collect_while_idle(vm);
     return WAIT_BROKEN_OFF;
+}
+
+WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline)
+{
+    WaitResult result = thread_wait_quietly(vm, key, deadline);
+
+    if (result && thread_is_main(vm) && signals_pending(vm)) {
+        /* A handler may raise, so a thread that was woken passes that on rather than lose it. */
+        if (result == WAIT_WOKEN)
+            thread_wake(vm, key);
+        signals_run_handlers(vm);
+    }
+    return result;
 }
 
 bool thread_wake(Vm *vm, const void *key)

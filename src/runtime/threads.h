@@ -10,9 +10,12 @@ uint64_t thread_start(Vm *vm, void (*run)(Vm *vm, Value task), Value task, size_
 typedef enum WaitResult { WAIT_TOO_LATE = false, WAIT_BROKEN_OFF, WAIT_WOKEN } WaitResult;
 
 /* Sleeps until thread_wake is called with this key, until the deadline (on os_monotonic_time's clock, or OS_NEVER), or
- * for no reason, so it belongs in a loop. False if the deadline had passed already. Signal handlers may run and raise,
- * but never in a thread that was woken, so what its waker handed it is not lost. */
+ * for no reason, so it belongs in a loop. False if the deadline had passed already. Signal handlers may run and raise.
+ */
 WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline);
+
+/* The same, but it leaves signals for later. A thread that was woken never raises here. */
+WaitResult thread_wait_quietly(Vm *vm, const void *key, int64_t deadline);
 
 /* A program that counts on reference counts may drop a socket and then wait for its peer to notice. So after a socket
  * has been used, a main thread that has waited long, with no deadline, runs the collector. */

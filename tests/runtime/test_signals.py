@@ -53,3 +53,27 @@ def test_a_manager_that_passes_the_calls_on_to_a_lock_releases_it():
     if sys.implementation.name != "cpython":  # which may raise as __exit__ starts
         assert failures("threading.Condition", " with subject: pass") == 0
         assert failures("threading.Condition", " try:\n  with subject: raise KeyError\n except KeyError: pass") == 0
+
+
+def test_a_wait_that_is_both_ended_and_interrupted_raises_the_interrupt():
+    program = """
+import _thread, threading, time
+def notify(condition, is_held_a_while):
+    with condition:
+        condition.notify()
+        if is_held_a_while:
+            time.sleep(0.005)
+        _thread.interrupt_main()
+        if is_held_a_while:
+            time.sleep(0.005)
+for lock, is_held_a_while in (threading.Lock, False), (threading.RLock, False), (threading.RLock, True):
+    condition = threading.Condition(lock())
+    try:
+        with condition:
+            _thread.start_new_thread(notify, (condition, is_held_a_while))
+            condition.wait()
+            time.sleep(60)
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    assert run_python("-c", program) == (0, "interrupted\n" * 3, "")

@@ -1,6 +1,7 @@
 /* _thread.lock and _thread.RLock. */
 #include <math.h>
 
+#include "heap/interrupt.h"
 #include "modules/thread/thread.h"
 
 typedef struct Lock {
@@ -43,12 +44,14 @@ static const void *overtaken(const Lock *lock)
     return &lock->depth;
 }
 
-static bool take(Vm *vm, Lock *lock, int64_t deadline)
+static bool take(Vm *vm, Lock *lock, int64_t deadline, bool is_interruptible)
 {
     for (const void *queue = lock; lock->depth;) {
         lock->is_contended = true;
 
-        WaitResult result = thread_wait(vm, queue, deadline);
+        /* Once it has been handed the lock, it must not raise. */
+        WaitResult result =
+            (is_interruptible && queue == lock ? thread_wait : thread_wait_quietly)(vm, queue, deadline);
         if (result == WAIT_TOO_LATE)
             return false;
         if (result == WAIT_WOKEN && queue == overtaken(lock)) {
@@ -57,6 +60,8 @@ static bool take(Vm *vm, Lock *lock, int64_t deadline)
         }
         if (result == WAIT_WOKEN)
             queue = overtaken(lock);
+        else if (is_interruptible)
+            vm_poll_signals(vm);
     }
     lock->depth = 1;
     lock->owner = vm->thread->identifier;
@@ -86,7 +91,7 @@ static Value lock_reset(Vm *vm, Value self, const Arg *arg)
 
 static Value lock_acquire(Vm *vm, Value self, const Arg *arg)
 {
-    return bool_value(take(vm, (Lock *)self, acquire_deadline(vm, arg[0].flag, arg[1].real)));
+    return bool_value(take(vm, (Lock *)self, acquire_deadline(vm, arg[0].flag, arg[1].real), true));
 }
 
 static Value lock_release(Vm *vm, Value self, const Arg *arg)
@@ -152,7 +157,7 @@ static Value recursive_acquire(Vm *vm, Value self, const Arg *arg)
     int64_t deadline = acquire_deadline(vm, arg[0].flag, arg[1].real);
 
     if (!is_owned(vm, lock))
-        return bool_value(take(vm, lock, deadline));
+        return bool_value(take(vm, lock, deadline, true));
     lock->depth++;
     return TRUE;
 }
@@ -194,7 +199,7 @@ static Value recursive_acquire_restore(Vm *vm, Value self, const Arg *arg)
     if (saved->len != 2 || !int_to_uint64(to_index(vm, saved->items[0]), &depth) ||
         !int_to_uint64(to_index(vm, saved->items[1]), &owner))
         raise_error(vm, EXC_TypeError, "_acquire_restore() takes what _release_save() gave");
-    take(vm, lock, OS_NEVER);
+    take(vm, lock, OS_NEVER, false); /* Condition.wait must end with the lock, whatever it raises. */
     lock->depth = depth;
     lock->owner = owner;
     return NONE;
