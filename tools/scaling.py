@@ -9,6 +9,7 @@ import argparse
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -40,7 +41,9 @@ def grows_in_proportion(interpreter: list[str], program: Path) -> bool:
         growth = (large - fixed) / (small - fixed)
         passed, outcome = growth <= GROWTH_LIMIT, f"{growth:.1f} times the work"
     except subprocess.CalledProcessError as error:
-        passed, outcome = False, f"exit status {error.returncode} at size {error.cmd[-1]}: {error.stderr[-500:]}"
+        last_words = "".join(error.stderr.splitlines()[-1:])
+        cause = "out of processor time" if error.returncode == -signal.SIGKILL else last_words
+        passed, outcome = False, f"exit status {error.returncode} at size {error.cmd[-1]}: {cause}"
     print(f"{program.stem:40}{outcome}{'' if passed else '  FAILED'}", flush=True)
     return passed
 
