@@ -59,6 +59,13 @@ chooses versions/3.13.10/ offline
 grep -q 'security fixes' log || fail "no warning of an old Lib"
 
 make_python current "$pinned"
+mkdir "Python-$pinned"
+cp -r current/lib/python3.13 "Python-$pinned/Lib"
+cp -r current/include/python3.13 "Python-$pinned/Include"
+stand_in curl "tar -cf \"\$3\" -C '$work' Python-$pinned"
+stand_in sha256sum 'exit 0'
+chooses "/Python-$pinned/Lib" archive
+
 stand_in micromamba "cp -r '$work/current' \"\$5\""
 chooses /micromamba/ online
 chooses versions/3.13.10/ offline
