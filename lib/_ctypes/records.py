@@ -204,6 +204,9 @@ class Structure(CData, metaclass=RecordType):
     _b_names_: list[str] = []
     _b_overlaps_ = False
     __init__ = initialize
+    if TYPE_CHECKING:  # A linter would take the fields for missing attributes.
+
+        def __getattr__(self, name: str) -> "Any": ...
 
 
 class Union(CData, metaclass=RecordType):
@@ -211,3 +214,6 @@ class Union(CData, metaclass=RecordType):
     _b_names_: list[str] = []
     _b_overlaps_ = True
     __init__ = initialize
+    if TYPE_CHECKING:  # A linter would take the fields for missing attributes.
+
+        def __getattr__(self, name: str) -> "Any": ...

@@ -96,4 +96,5 @@ Value memoryview_new(Vm *vm, Value exporter);
 Value memoryview_with_flags(Vm *vm, Value exporter, int flags);
 Value memoryview_from_slots(Vm *vm, Value exporter, const Slots *slots, int flags);
 void memoryview_release(Vm *vm, Value view);
-Value memoryview_exporter(Value view); /* EMPTY once released */
+void memoryview_release_if_unused(Vm *vm, Value view); /* never raises */
+Value memoryview_exporter(Value view);                 /* EMPTY once released */

@@ -1,5 +1,7 @@
 """A module is whole or absent: programs cope with an ImportError, and with nothing else."""
 
+import sys
+
 from support import run_python
 
 IMPORT_ALL = """
@@ -42,3 +44,9 @@ def test_there_is_no_sign_of_a_c_api():
 def test_sys_lists_what_it_makes_on_demand():
     program = "import sys; print({'meta_path', 'stdlib_module_names'} <= set(dir(sys)))"
     assert run_python("-c", program) == (0, "True\n", "")
+
+
+def test_a_linter_finds_source_for_modules_that_are_only_another_name():
+    for path, source in ("collections/abc.py", "_collections_abc"), ("decimal.py", "_pydecimal"):
+        with open(f"{sys._stdlib_dir}/{path}") as file:
+            assert f"\nfrom {source} import *" in file.read()

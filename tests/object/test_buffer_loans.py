@@ -176,3 +176,16 @@ def test_a_view_that_a_call_is_using_keeps_its_mapping_open():
 
     memory = mmap.mmap(-1, 2)
     assert re.sub(b"\0", close, memoryview(memory)) == b"xx"
+
+
+def test_a_subclass_that_lends_its_own_memory_is_free_after_the_call():
+    class Lender(bytearray):
+        def __buffer__(self, flags):
+            return super().__buffer__(flags)
+
+        def __release_buffer__(self, view):
+            self.view = view
+
+    data = Lender(b"abc")
+    assert zlib.crc32(data) == zlib.crc32(b"abc")
+    assert not is_held(data)

@@ -157,6 +157,12 @@ void memoryview_release(Vm *vm, Value self)
         export_end(vm, to_value(export));
 }
 
+void memoryview_release_if_unused(Vm *vm, Value self)
+{
+    if (!((MemoryView *)self)->exports)
+        memoryview_release(vm, self);
+}
+
 Value memoryview_exporter(Value self)
 {
     const Export *export = ((MemoryView *)self)->export;

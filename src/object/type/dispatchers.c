@@ -331,6 +331,8 @@ static void dispatch_release_buffer(Vm *vm, Value self, Buffer *buffer)
         if (error)
             report_unraisable(vm, error, "Exception ignored in __release_buffer__ of", self);
     }
+    if (view && memoryview_exporter(view) == self) /* from super().__buffer__, and the method may have kept it */
+        memoryview_release_if_unused(vm, view);
     if (!view && native->release_buffer)
         native->release_buffer(vm, self, buffer);
 }
