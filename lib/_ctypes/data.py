@@ -70,6 +70,7 @@ class CType(type):
         return cls._b_over_(ffi.memory_at(address, sizeof(cls)))
 
     def _b_part_of_(cls, view: memoryview, offset: int) -> memoryview:
+        cls._b_finish_()
         size = sizeof(cls)
         if offset < 0:
             raise ValueError("offset cannot be negative")

@@ -166,6 +166,10 @@ class CFuncPtr(CData, metaclass=FunctionType):
     def argtypes(self, kinds: "Any") -> None:
         self._argtypes_ = checked_argument_types(kinds)
 
+    @argtypes.deleter
+    def argtypes(self) -> None:
+        vars(self).pop("_argtypes_", None)
+
     @property
     def restype(self) -> "Any":
         return self._restype_
@@ -175,6 +179,10 @@ class CFuncPtr(CData, metaclass=FunctionType):
         if kind is not None and not callable(kind):
             raise TypeError("restype must be a type, a callable, or None")
         self._restype_ = kind
+
+    @restype.deleter
+    def restype(self) -> None:
+        vars(self).pop("_restype_", None)
 
     def __bool__(self) -> bool:
         return load_address(self._b_memory_) != 0

@@ -49,7 +49,7 @@ class CField:
     def __set__(self, record: CData, value: "Any") -> None:
         memory = self.memory_in(record)
         if self.text_letter and not isinstance(value, CData):
-            store_text(self.text_letter, memory, value)
+            store_text(self.text_letter, memory, value.partition(b"\0")[0] if isinstance(value, bytes) else value)
         elif self.bits:
             whole = memoryview(bytearray(self.kind._b_size_))
             self.kind._b_store_(whole, value)
@@ -120,6 +120,9 @@ class RecordType(CType):
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: "dict[str, Any]") -> None:
         if bases == (CData,) or "_abstract_" in namespace:
             return
+        for base in bases:  # A subclass starts where its base ends.
+            if isinstance(base, RecordType) and hasattr(base, "_b_size_"):
+                base._b_finish_()
         if "_fields_" in namespace:
             cls._fields_ = namespace["_fields_"]
         elif not hasattr(cls, "_b_size_"):

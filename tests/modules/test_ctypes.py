@@ -122,3 +122,27 @@ def test_the_types_of_windows_can_be_described():
     from ctypes import wintypes
 
     assert (bytes(wintypes.VARIANT_BOOL(5)), wintypes.VARIANT_BOOL(5).value) == (b"\xff\xff", True)
+
+
+def test_a_field_of_characters_takes_bytes_up_to_a_nul():
+    record = type("Record", (c.Structure,), {"_fields_": [("name", c.c_char * 5)]})(b"#####")
+    record.name = b"a\0b"
+    assert bytes(record) == b"a\0###"
+
+
+def test_a_record_that_has_a_subclass_can_get_no_fields():
+    class Base(c.Structure):
+        pass
+
+    class Derived(Base):
+        _fields_ = [("number", c.c_int)]
+
+    with raises(AttributeError, "_fields_ is final"):
+        Base._fields_ = [("other", c.c_int)]
+
+
+def test_deleting_a_result_type_restores_the_default():
+    function = libc["abs"]
+    function.restype = c.c_bool
+    del function.restype
+    assert function(-5) == 5
