@@ -120,12 +120,13 @@ class RecordType(CType):
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: "dict[str, Any]") -> None:
         if bases == (CData,) or "_abstract_" in namespace:
             return
-        for base in bases:  # A subclass starts where its base ends.
-            if isinstance(base, RecordType) and hasattr(base, "_b_size_"):
-                base._b_finish_()
         if "_fields_" in namespace:
             cls._fields_ = namespace["_fields_"]
-        elif not hasattr(cls, "_b_size_"):
+            return
+        for base in bases:  # Its layout is now this class's too.
+            if isinstance(base, RecordType) and hasattr(base, "_b_size_"):
+                base._b_finish_()
+        if not hasattr(cls, "_b_size_"):
             cls._b_size_, cls._b_alignment_ = 0, 1
 
     def __setattr__(cls, name: str, value: "Any") -> None:

@@ -130,12 +130,12 @@ def test_a_field_of_characters_takes_bytes_up_to_a_nul():
     assert bytes(record) == b"a\0###"
 
 
-def test_a_record_that_has_a_subclass_can_get_no_fields():
+def test_a_record_whose_layout_a_subclass_has_taken_can_get_no_fields():
     class Base(c.Structure):
         pass
 
     class Derived(Base):
-        _fields_ = [("number", c.c_int)]
+        pass
 
     with raises(AttributeError, "_fields_ is final"):
         Base._fields_ = [("other", c.c_int)]
