@@ -129,6 +129,11 @@ ALWAYS_INLINE bool vm_poll_requested(Vm *vm)
     return UNLIKELY(reasons) && (UNLIKELY(reasons != POLL_METERED) || UNLIKELY(--vm->fuel < 0));
 }
 
+ALWAYS_INLINE bool vm_has_signal(const Vm *vm)
+{
+    return UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED) & POLL_SIGNAL);
+}
+
 /* A stopped VM runs no exception handler and no finalizer. */
 ALWAYS_INLINE bool vm_is_stopped(const Vm *vm)
 {

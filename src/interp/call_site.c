@@ -41,7 +41,7 @@ static bool overrides_call(const Type *type)
 
 ALWAYS_INLINE Value poll_after_call(Vm *vm, Value result)
 {
-    if (UNLIKELY(__atomic_load_n(&vm->poll, __ATOMIC_RELAXED) & POLL_SIGNAL))
+    if (vm_has_signal(vm))
         poll_at_call(vm, EMPTY);
     return result;
 }

@@ -87,6 +87,8 @@ static bool take(Vm *vm, SemLock *lock, bool waits, int64_t timeout)
 {
     if (sem_trywait(lock->handle) == 0)
         return true;
+    if (waits)
+        handle_signals_before_wait(vm);
     if (waits && BLOCKING(vm, call_wait, .data = lock->handle, .number = deadline_after(timeout)) == 0)
         return true;
     if (errno != EAGAIN && errno != ETIMEDOUT)

@@ -130,6 +130,7 @@ static void wait_for_any_signal(void *unused)
 
 static Value signal_pause(Vm *vm, Value self, const Arg *arg)
 {
+    handle_signals_before_wait(vm);
     vm_blocking(vm, wait_for_any_signal, NULL);
     return conclude(vm, 0);
 }
@@ -210,6 +211,7 @@ static Value wait_for_info(Vm *vm, const Arg *arg, int64_t timeout)
     sigset_t set = to_signal_set(vm, arg[0].value);
     siginfo_t info;
 
+    handle_signals_before_wait(vm);
     if (BLOCKING(vm, call_sigtimedwait, .extra = &set, .data = &info, .number = deadline_after(timeout)) < 0)
         return conclude(vm, errno == EAGAIN ? 0 : errno);
 

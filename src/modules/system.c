@@ -59,6 +59,7 @@ ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands)
 {
     const int64_t deadline = operands.number;
 
+    handle_signals_before_wait(vm);
     for (;;) {
         if (limits_system_stop(vm))
             operands.number = MIN(deadline, deadline_after(OS_STOP_INTERVAL));
@@ -132,6 +133,7 @@ int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
 
 ssize_t system_read(Vm *vm, int fd, void *data, size_t size)
 {
+    handle_signals_before_wait(vm);
     return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size);
 }
 

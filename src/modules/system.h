@@ -32,6 +32,14 @@ ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands);
 
 #define BLOCKING(vm, work, ...) blocking_call(vm, work, &(const Operands){__VA_ARGS__})
 
+/* Before a wait for input or for an event, which only a new signal would break off: runs the handlers of those that
+ * have come already. A write or a release doesn't, as it may be the clean-up that a handler's exception would skip. */
+static inline void handle_signals_before_wait(Vm *vm)
+{
+    if (vm_has_signal(vm))
+        vm_handle_poll(vm);
+}
+
 /* For a call like poll, whose `number` is a deadline and which gives 0 once that has passed. A stop ends it too. */
 ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands);
 

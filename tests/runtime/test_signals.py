@@ -77,3 +77,24 @@ for lock, is_held_a_while in (threading.Lock, False), (threading.RLock, False), 
         print("interrupted")
 """
     assert run_python("-c", program) == (0, "interrupted\n" * 3, "")
+
+
+def test_a_signal_that_is_already_pending_ends_a_wait_for_input():
+    program = """
+import os, select, signal, socket
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+text, (ours, theirs), (reader, writer) = b"x" * 30_000_000, socket.socketpair(), os.pipe()
+if not (child := os.fork()):
+    os.close(writer)
+    os._exit(len(os.read(reader, 1)))
+for wait, *arguments in [
+    (os.read, reader, 1), (ours.recv, 1), (select.select, [reader], [], []), (os.waitpid, child, 0), (signal.pause,)
+]:
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.002)
+        text.swapcase()
+        wait(*arguments)
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    assert run_python("-c", program) == (0, "interrupted\n" * 5, "")

@@ -239,6 +239,9 @@ static Value wait_for(Vm *vm, int pid, int options, bool with_usage)
 {
     int status = 0;
     struct rusage usage = {0};
+
+    handle_signals_before_wait(vm);
+
     Value child = small_int(
         check_result(vm, BLOCKING(vm, call_wait4, .number = pid, .data = &status, .flags = options, .extra = &usage)));
 
@@ -275,6 +278,7 @@ static Value posix_waitid(Vm *vm, Value module, const Arg *arg)
 {
     siginfo_t info = {0};
 
+    handle_signals_before_wait(vm);
     check_result(vm, BLOCKING(vm, call_waitid, .size = (size_t)arg[0].index, .number = arg[1].index, .data = &info,
                               .flags = INT_ARG(2)));
     Value fields[] = {small_int(info.si_pid), id_value(info.si_uid), small_int(info.si_signo),

@@ -126,6 +126,8 @@ static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands
     threads_note_socket_use(vm);
     if (sock->timeout != NO_TIMEOUT)
         operands.flags |= MSG_DONTWAIT;
+    if (events == POLLIN)
+        handle_signals_before_wait(vm);
     for (;;) {
         operands.fd = sock->fd;
         operands.holds_fd = true;
