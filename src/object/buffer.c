@@ -65,11 +65,13 @@ static void return_loans(Vm *vm, Cleanup *cleanup)
 {
     Loans *loans = (Loans *)cleanup;
 
-    for (; loans->last; loans->last = loans->last->previous) {
+    while (loans->last) {
         Loan *loan = loans->last;
+
         if (loan->release)
             loan->release(vm, loan->exporter, &loan->buffer);
-        loan->exporter = EMPTY;
+        loans->last = loan->previous;
+        *loan = (Loan){0}; /* A stale pointer to it must not keep the exporter or its memory. */
     }
 }
 
