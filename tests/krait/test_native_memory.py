@@ -47,7 +47,7 @@ encoded = ssl.PEM_cert_to_DER_cert(text[text.index("-----BEGIN CERTIFICATE"):])
 certificates = b"".join(encoded[:-1] + bytes([last]) for last in range(30))
 """
         body = "ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificates)"
-        check_dropping(setup, body, count=300, size=120_000)
+        check_dropping(setup, body, count=500, size=120_000)
 
 
 def test_tls_queues():
@@ -57,7 +57,7 @@ def test_tls_queues():
 def test_databases_in_memory():
     body = "sqlite3.connect(':memory:').{}('create table t as select zeroblob(1000000)')"
     for method in "execute", "executescript":
-        check_dropping("import sqlite3", body.format(method), count=250, size=1_000_000)
+        check_dropping("import sqlite3", body.format(method), count=500, size=1_000_000)
 
 
 def test_databases_that_were_copied():
@@ -67,14 +67,14 @@ source = sqlite3.connect(":memory:")
 source.execute("create table t as select zeroblob(1000000)")
 image = source.serialize()
 """
-    check_dropping(setup, "sqlite3.connect(':memory:').deserialize(image)", count=250, size=1_000_000)
-    check_dropping(setup, "source.backup(sqlite3.connect(':memory:'))", count=250, size=1_000_000)
+    check_dropping(setup, "sqlite3.connect(':memory:').deserialize(image)", count=500, size=1_000_000)
+    check_dropping(setup, "source.backup(sqlite3.connect(':memory:'))", count=500, size=1_000_000)
 
 
 def test_compressors():
     check_dropping("import zlib", "zlib.compressobj().compress(b'x')", count=1000, size=80_000)
     check_dropping("import lzma", "lzma.LZMACompressor(preset=1).compress(b'x')", count=100, size=2_000_000)
-    check_dropping("import bz2", "bz2.BZ2Compressor().compress(bytes(range(256)) * 999)", count=200, size=250_000)
+    check_dropping("import bz2", "bz2.BZ2Compressor(1).compress(bytes(range(256)) * 350)", count=800, size=150_000)
 
 
 def test_ctypes_arrays():
