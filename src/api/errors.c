@@ -15,12 +15,12 @@ static bool is_stop(kr_status status)
 }
 
 /* Or the failure would hold on to all that the script had built. */
-static void clear_variables(const Exception *exception)
+static void clear_variables(Vm *vm, const Exception *exception)
 {
     for (const Traceback *entry = exception->traceback; entry; entry = entry->next) {
         FrameObject *frame = (FrameObject *)entry->frame;
         if (frame->finished)
-            frame_object_clear(frame);
+            frame_object_clear(vm, frame);
     }
 }
 
@@ -29,7 +29,7 @@ kr_status failure_record(kr_vm *api, const Request *request)
     api->roots->exception = request->exception;
     api->failure_count++;
     if (request->exception && !api->is_entered)
-        clear_variables(as_exception(request->exception));
+        clear_variables(api->vm, as_exception(request->exception));
     return api->failure = request->status;
 }
 

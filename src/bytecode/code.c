@@ -504,3 +504,11 @@ const TypeSpec code_spec = {
     .accessors = code_accessors,
     .members = code_members,
 };
+
+bool code_is_importlib(const Code *code)
+{
+    static const char prefix[] = "<frozen importlib._bootstrap";
+    const Str *filename = code->filename;
+
+    return filename->size >= strlen(prefix) && memcmp(filename->data, prefix, strlen(prefix)) == 0;
+}

@@ -57,6 +57,9 @@ Code *code_new(Vm *vm, const Code *parts);
 /* The same for a code object that was allocated and filled in place. */
 Code *code_finish(Vm *vm, Code *code);
 
+/* Whether it is of the two modules that do the work of an import. */
+bool code_is_importlib(const Code *code);
+
 /* Sets local_names, local_kinds and cell_variables, given the version, from co_varnames, co_cellvars and co_freevars.
  * A cell shares the place of a plain variable with its name. */
 void code_set_variables(Vm *vm, Code *code, Tuple *plain, Tuple *cells, Tuple *frees);

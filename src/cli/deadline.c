@@ -77,7 +77,6 @@ bool deadline_enforce(Vm *vm, int64_t nanoseconds)
 {
     run.vm = vm;
     run.deadline = os_monotonic_time() + nanoseconds;
-    io_unwritten_streams(vm);
     pthread_atfork(NULL, NULL, nudge_child_too);
     return sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = nudge, .sa_flags = SA_NODEFER}, NULL) == 0 &&
            start_nudging();

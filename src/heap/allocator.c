@@ -185,11 +185,12 @@ void *heap_allocate_slow(Vm *vm, Space space, size_t size)
         return heap_allocate(vm, space, shared);
     if (UNLIKELY(collector->failure_countdown) && --collector->failure_countdown == 0)
         raise_no_memory(vm);
-    if (collector->budget < (ptrdiff_t)size || (collector->stress_interval && --collector->stress_countdown == 0)) {
+    if ((collector->budget < (ptrdiff_t)size && !(size < HUGE_CELL && collection_is_put_off(vm))) ||
+        (collector->stress_interval && --collector->stress_countdown == 0)) {
         refuse_if_stopped(vm);
 
         /* What is about to be allocated counts, so that old garbage makes room for a huge cell. */
-        collector->needs_full |= size >= HUGE_CELL && collector->footprint + size > collector->full_threshold;
+        collector->needs_full |= size >= HUGE_CELL && heap_outgrows(collector, size);
         collect_as_needed(vm);
     }
 
@@ -236,7 +237,7 @@ bool heap_try_extend(Vm *vm, const void *pointer, size_t size)
     return true;
 }
 
-void heap_note_outside_memory(Vm *vm, void *owner, size_t *noted, size_t size)
+void heap_note_outside_memory(Vm *vm, size_t *noted, size_t size)
 {
     Collector *collector = vm->heap.collector;
 

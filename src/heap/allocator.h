@@ -24,5 +24,7 @@ typedef struct FreeRun {
 
 typedef struct Heap {
     FreeRun runs[SPACE_COUNT][HEAP_INLINE_CLASSES];
+    uint16_t last_thread_number;
+    bool frames_are_stirred;     /* one that was asleep has been changed: see interp/frame.h */
     struct Collector *collector; /* everything else, private to this layer */
 } Heap;

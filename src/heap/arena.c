@@ -6,6 +6,7 @@
 enum {
     COMMIT_STEP = 512, /* blocks */
     RESERVE_BLOCKS = 64,
+    BITMAPS = 3,                 /* with a bit for each granule */
     POPULATE_STEP = 8,           /* blocks */
     FIRST_POPULATED = 48,        /* a smaller heap takes only the pages that it touches */
     TABLE_ALIGNMENT = 64 * 1024, /* a multiple of every page size */
@@ -36,21 +37,19 @@ static size_t free_map_size(size_t blocks)
 
 static size_t reservation_size(size_t blocks)
 {
-    return blocks * BLOCK_SIZE + descriptors_size(blocks) + 2 * marks_size(blocks) + free_map_size(blocks);
+    return blocks * BLOCK_SIZE + descriptors_size(blocks) + BITMAPS * marks_size(blocks) + free_map_size(blocks);
 }
 
 /* The arena's addresses are in parts, each of which is committed from its start: the tables, and then the blocks. */
-enum { TABLE_COUNT = 4, BLOCKS_PART = TABLE_COUNT, PART_COUNT };
+enum { TABLE_COUNT = 5, BLOCKS_PART = TABLE_COUNT, PART_COUNT };
 
 /* Where a part ends if it is for so many blocks. */
 static char *part_end(const Arena *arena, size_t part, size_t blocks)
 {
     char *const ends[PART_COUNT] = {
-        (char *)arena->blocks + descriptors_size(blocks),
-        (char *)arena->marks + marks_size(blocks),
-        (char *)arena->previous_marks + marks_size(blocks),
-        (char *)arena->free_blocks + free_map_size(blocks),
-        arena->base + blocks * BLOCK_SIZE,
+        (char *)arena->blocks + descriptors_size(blocks),   (char *)arena->marks + marks_size(blocks),
+        (char *)arena->previous_marks + marks_size(blocks), (char *)arena->followed + marks_size(blocks),
+        (char *)arena->free_blocks + free_map_size(blocks), arena->base + blocks * BLOCK_SIZE,
     };
     return ends[part];
 }
@@ -131,6 +130,8 @@ bool arena_create(Arena *arena, size_t largest_limit)
     arena->marks = (uint64_t *)table;
     table += marks_size(arena->capacity);
     arena->previous_marks = (uint64_t *)table;
+    table += marks_size(arena->capacity);
+    arena->followed = (uint64_t *)table;
     table += marks_size(arena->capacity);
     arena->free_blocks = (uint64_t *)table;
     arena->base = table + free_map_size(arena->capacity);

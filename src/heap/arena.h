@@ -23,10 +23,10 @@ typedef struct Block {
     uint32_t head;       /* in a tail: the number of the span's first block */
     size_t cell_size;
     uint64_t cards;            /* bit n: card n may point to a young cell */
-    struct Block *next_carded; /* while cards is not zero */
     struct Block *next_active; /* while the next minor collection has to sweep it */
     struct Block *next_partial;
     bool active;
+    bool is_frozen; /* its free cells are not used, so that its pages stay shared after a fork */
 } Block;
 
 typedef struct Arena {
@@ -37,6 +37,7 @@ typedef struct Arena {
     /* One bit for each granule, set only at the start of a cell. Between collections, marked means old. */
     uint64_t *marks;
     uint64_t *previous_marks; /* during a collection, the marks that it cleared; otherwise zero */
+    uint64_t *followed;       /* GC_FOLLOWED again, for testing a pointer that may be stale, or far from the cache */
 
     uint64_t *free_blocks;                        /* one bit for each block below the extent */
     size_t first_free;                            /* no free block is below this one */
@@ -105,6 +106,11 @@ ALWAYS_INLINE uint64_t *block_bits(uint64_t *bitmap, size_t offset)
 ALWAYS_INLINE bool granule_bit(const uint64_t *bitmap, size_t offset)
 {
     return bitmap[offset / HEAP_GRANULE / 64] >> (offset / HEAP_GRANULE % 64) & 1;
+}
+
+ALWAYS_INLINE void granule_toggle(uint64_t *bitmap, size_t offset)
+{
+    bitmap[offset / HEAP_GRANULE / 64] ^= 1ULL << (offset / HEAP_GRANULE % 64);
 }
 
 ALWAYS_INLINE bool is_marked(const Arena *arena, const void *cell)

@@ -52,7 +52,7 @@ ALWAYS_INLINE void *heap_payload(Vm *vm, size_t size)
  * memory points to it; an object must not. */
 ALWAYS_INLINE void *heap_scratch(Vm *vm, size_t size)
 {
-    return heap_allocate(vm, SPACE_SCRATCH, size);
+    return heap_allocate(vm, SPACE_SCRATCH, size + (size < SIZE_MAX)); /* so that its end is still inside it */
 }
 
 /* count * item_size, or MemoryError if no allocation could be that large. */
@@ -85,20 +85,28 @@ uint64_t heap_identity(Vm *vm, const void *object);
 
 /* ---- The write barrier ---- */
 
+/* Object.gc_flags. heap/collector.h has the rest. */
 enum {
     GC_WATCHED = 1 << 0,     /* old, and not yet remembered: a store of a reference must tell the collector */
     GC_FINALIZABLE = 1 << 1, /* see gc_register_finalizer */
+    GC_FOLLOWED = 1 << 2,    /* it is a mortal, or leads to one, and so it has a record (heap/mortal.h) */
+    GC_HOLDS = 1 << 3,       /* it refers to a followed object: the loss of a reference must tell the collector */
+    GC_LASTING = 1 << 4,     /* see gc_make_lasting */
+    GC_DEAD = 1 << 7,        /* to the ledger, whose surveys pass it by: it is dead, or see gc_make_inert */
 };
 
-void gc_remember_slot(Vm *vm, Object *owner, const void *slot);
+void gc_store_slowly(Vm *vm, Object *owner, Field *slot, Value value);
 void gc_remember(Vm *vm, Object *owner);
 
 /* Stores into a field of `owner`, or into a payload that it traces. */
 ALWAYS_INLINE void gc_store(Vm *vm, const void *owner, Field *slot, Value value)
 {
-    *(Value *)slot = value;
-    if (UNLIKELY(((const Object *)owner)->gc_flags & GC_WATCHED) && is_object(value))
-        gc_remember_slot(vm, (Object *)owner, slot);
+    uint8_t flags = ((const Object *)owner)->gc_flags;
+
+    if (UNLIKELY(flags & (GC_WATCHED | GC_HOLDS)) && (is_object(value) || (flags & GC_HOLDS && is_object(*slot))))
+        gc_store_slowly(vm, (Object *)owner, slot, value);
+    else
+        *(Value *)slot = value;
 }
 
 /* owner->field = reference, for a Field or a REF. */
@@ -116,8 +124,37 @@ ALWAYS_INLINE void gc_touch(Vm *vm, const void *owner)
         gc_remember(vm, (Object *)owner);
 }
 
-/* memmove into the owner's fields, with the barrier. */
+/* memmove into the owner's fields, with the barrier. The caller drops the values that this overwrites for good. */
 void gc_move(Vm *vm, const void *owner, Field *to, const Value *from, size_t count);
+
+/* ---- Dropping references ----
+ *
+ * gc_store tells the collector what it overwrites. Code that lets go of a reference in any other way, as by shortening
+ * a list, calls one of these first. If it forgets, a mortal that the reference led to dies late. */
+
+void gc_note_drop(Vm *vm, const Object *owner, Value dropped);
+void gc_note_drop_all(Vm *vm, Object *owner);
+
+ALWAYS_INLINE bool gc_holds_mortals(const void *owner)
+{
+    return UNLIKELY(((const Object *)owner)->gc_flags & GC_HOLDS);
+}
+
+ALWAYS_INLINE void gc_drop(Vm *vm, const void *owner, Value dropped)
+{
+    if (gc_holds_mortals(owner))
+        gc_note_drop(vm, owner, dropped);
+}
+
+/* Any of the owner's references may be about to go. */
+ALWAYS_INLINE void gc_drop_all(Vm *vm, void *owner)
+{
+    if (gc_holds_mortals(owner))
+        gc_note_drop_all(vm, owner);
+}
+
+/* owner->field = EMPTY, for a Field or a REF. */
+#define gc_clear(vm, owner, field) (gc_drop(vm, owner, (Value)(owner)->field), gc_init((owner)->field, NULL))
 
 /* ---- Tracing, for a type's trace function ---- */
 
@@ -132,27 +169,64 @@ void trace_values(Tracer *tracer, const Value *values, size_t count);
 /* A payload (or NULL) and its first `count` values. Stores into a large one are remembered by card. */
 void trace_array(Tracer *tracer, const Value *payload, size_t count);
 
-/* A word that may be stale, or point outside the heap. */
-void trace_conservatively(Tracer *tracer, const void *word);
+/* A word that may be stale, or point outside the heap. Gives whether it points to scratch memory. */
+bool trace_conservatively(Tracer *tracer, const void *word);
+
+/* False for a tracer that has no use for what only a cache refers to. */
+bool trace_wants_caches(const Tracer *tracer);
 
 /* Does not keep *slot alive: if it dies, `replacement` (not a pointer) is stored in its place. */
 void trace_weak(Tracer *tracer, Field *slot, Value replacement);
 
-/* Supplied by the interpreter: traces one thread's frames and VM stack. */
-void trace_execution(Tracer *tracer, const Execution *run);
+/* Supplied by the interpreter: traces one thread's frames and VM stack, but for those asleep unless asked. */
+void trace_execution(Tracer *tracer, const Execution *run, bool includes_sleeping);
 
 /* ---- Collection and finalization ---- */
 
 /* A full collection, then the finalizers and weak reference callbacks that it queued. Python code may run. */
 void gc_collect(Vm *vm);
 
-/* When the object becomes unreachable, its type's finalize slot is called, once, at a safe point. */
-void gc_register_finalizer(Vm *vm, void *object);
+/* What is lost if an object dies late. The higher that is, the more is spent on noticing: see heap/mortal.h. */
+typedef enum Stake {
+    STAKE_NOTICE,   /* a weak reference stays alive, or a warning is late */
+    STAKE_ACTION,   /* code that may do anything runs late */
+    STAKE_RESOURCE, /* a descriptor stays open; only for what took a system call to get */
+    STAKE_COUNT,
+} Stake;
 
-/* The object turned out to have nothing to finalize; it can then die without being kept for a cycle. */
-ALWAYS_INLINE void gc_cancel_finalizer(void *object)
+/* When the object becomes unreachable, its type's finalize slot is called, once, at a safe point. Registering it again
+ * can raise the stake. */
+void gc_register_finalizer(Vm *vm, void *object, Stake stake);
+
+void gc_note_no_finalizer(Vm *vm, Object *object);
+
+/* The object has been closed, or has finished, and so is mortal no longer. */
+ALWAYS_INLINE void gc_cancel_finalizer(Vm *vm, void *object)
 {
     ((Object *)object)->gc_flags &= ~GC_FINALIZABLE;
+    if (UNLIKELY(((Object *)object)->gc_flags & GC_FOLLOWED))
+        gc_note_no_finalizer(vm, object);
+}
+
+/* For an object that is in cycles by nature, as a class or a module's dict is. Only a collection finds it dead. */
+ALWAYS_INLINE void gc_make_lasting(void *object)
+{
+    ((Object *)object)->gc_flags |= GC_LASTING;
+}
+
+/* For an object that can never lead to a mortal, and would take long to look through. */
+ALWAYS_INLINE void gc_make_inert(void *object)
+{
+    ((Object *)object)->gc_flags |= GC_DEAD;
+}
+
+void gc_note_end_of_view(Vm *vm, Object *view);
+
+/* The object was a view of another (heap/mortal.h), and now stands alone. */
+ALWAYS_INLINE void gc_end_view(Vm *vm, void *view)
+{
+    if (UNLIKELY(((Object *)view)->gc_flags & GC_FOLLOWED))
+        gc_note_end_of_view(vm, view);
 }
 
 void gc_register_release(Vm *vm, void *object);

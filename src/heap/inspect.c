@@ -35,8 +35,24 @@ static void visit_cell(void *cell, void *data)
 
 void heap_each_object(Vm *vm, ObjectVisitor *visit, void *data)
 {
-    collect(vm, true);
+    collect(vm, COLLECT_ALL);
     each_marked_cell(&vm->heap.collector->arena, SPACE_OBJECT, visit_cell, &(Visit){visit, data});
+}
+
+void heap_each_finalizable(Vm *vm, ObjectVisitor *visit, void *data)
+{
+    const Collector *collector = vm->heap.collector;
+
+    for (size_t index = collector->due.head; index < collector->due.len; index++) {
+        Object *object = entry_object(collector->due.items[index].entry);
+        if (object && (object->gc_flags & (GC_FINALIZABLE | GC_LISTED)) == GC_FINALIZABLE)
+            visit(object, data);
+    }
+    for (size_t index = 0; index < collector->finalizable.len; index++) {
+        Object *object = entry_object(collector->finalizable.items[index]);
+        if (object->gc_flags & GC_FINALIZABLE)
+            visit(object, data);
+    }
 }
 
 static void visit_reference(Tracer *visitor, const void *reference)
@@ -54,6 +70,31 @@ static void visit_reference(Tracer *visitor, const void *reference)
 
 void heap_each_referent(Vm *vm, Object *object, ObjectVisitor *visit, void *data)
 {
-    Tracer visitor = {.collector = vm->heap.collector, .visit = visit_reference, .data = &(Visit){visit, data}};
-    visit_object(&visitor, object);
+    Visit each = {visit, data};
+
+    visit_object(&VISITOR(vm->heap.collector, visit_reference, &each), object);
+}
+
+void heap_each_in_slots(Vm *vm, Object *object, ObjectVisitor *visit, void *data)
+{
+    Visit each = {visit, data};
+
+    visit_slots(&VISITOR(vm->heap.collector, visit_reference, &each), object);
+}
+
+size_t heap_freeze(Vm *vm, bool is_wanted)
+{
+    Collector *collector = vm->heap.collector;
+    Arena *arena = &collector->arena;
+    size_t count = 0;
+
+    if (is_wanted)
+        collect_as_needed(vm);
+    for (Block *block = arena->blocks; block < arena->blocks + arena->extent / BLOCK_SIZE; block++) {
+        block->is_frozen = is_wanted && block->cell_size && block->space != SPACE_SCRATCH;
+        count += block->is_frozen && block->space == SPACE_OBJECT ? block->live_cells : 0;
+    }
+    for (size_t class = 0; is_wanted && class < SIZE_CLASS_COUNT; class ++)
+        collector->classes[SPACE_OBJECT][class].partial = collector->classes[SPACE_PAYLOAD][class].partial = NULL;
+    return count;
 }

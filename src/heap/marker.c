@@ -1,15 +1,13 @@
 /* Marking, with an explicit stack, and the functions through which a type names its references. */
 #include "heap/collector.h"
 
-/* What the low bits of an entry on the mark stack say it is. Below an ENTRY_VALUES lies the end of its array. */
+/* What the low bits of an entry on the mark stack say it is. Below an ENTRY_VALUES lie the end of its array, and the
+ * source under which its references are listed. */
 enum { ENTRY_OBJECT, ENTRY_VALUES, ENTRY_SCRATCH, ENTRY_MASK = 7 };
 
-enum {
-    VALUES_AT_ONCE = 256, /* a long array is scanned in pieces, so that the stack stays short */
-    OBJECT_WORK = 6,
-};
+enum { VALUES_AT_ONCE = 256 }; /* a long array is scanned in pieces, so that the stack stays short */
 
-void marker_start(Collector *collector)
+void marker_start(Collector *collector, Listing listing)
 {
     Tracer *marker = &collector->marker;
 
@@ -18,7 +16,27 @@ void marker_start(Collector *collector)
     marker->extent = collector->arena.extent;
     marker->marks = collector->arena.marks;
     marker->work = marker->scratch_work = 0;
-    marker->owner = NULL;
+    marker->owner = marker->source = NULL;
+    marker->listing = listing;
+}
+
+ALWAYS_INLINE void list_reference(Tracer *marker, const void *source, size_t offset)
+{
+    Ledger *ledger = &marker->collector->ledger;
+    Pointers *pairs = &ledger->references;
+
+    if (UNLIKELY(!pointers_reserve(pairs, pairs->len + 2))) {
+        ledger->lost_references = true;
+        return;
+    }
+    pairs->items[pairs->len] = (void *)source;
+    pairs->items[pairs->len + 1] = marker->base + offset;
+    pairs->len += 2;
+}
+
+void marker_list_reference(Tracer *marker, const void *source, size_t offset)
+{
+    list_reference(marker, source, offset);
 }
 
 ALWAYS_INLINE void push(Tracer *marker, const void *entry)
@@ -50,13 +68,15 @@ ALWAYS_INLINE void check_allocated(const Tracer *marker, size_t offset)
 #endif
 }
 
-ALWAYS_INLINE void mark_value(Tracer *marker, Value value)
+ALWAYS_INLINE void mark_value(Tracer *marker, Value value, const void *source)
 {
     size_t offset = value_bits(value) - (uintptr_t)marker->base;
 
     if (offset >= marker->extent || !is_object(value))
         return;
     check_allocated(marker, offset);
+    if (source)
+        list_reference(marker, source, offset);
     if (set_mark(marker, offset)) {
         __builtin_prefetch(value, 1);
         push(marker, value);
@@ -91,11 +111,13 @@ void marker_mark_if_allocated(Tracer *marker, size_t offset)
     mark_ambiguous(marker, block, offset);
 }
 
-/* Code walks to the end of arrays, not of structs, and a struct that outlived its last reference would be noticed. */
+/* Code walks to the end of arrays, not of structs, and a struct that outlived its last reference would be noticed.
+ * Scratch memory has a spare byte at its end instead: else a pointer to one cell would keep its neighbour, and all that
+ * the neighbour points to, and their neighbours. */
 static bool may_end_in_array(const Tracer *marker, const Block *block, size_t offset)
 {
     if (block->space != SPACE_OBJECT)
-        return true;
+        return block->space == SPACE_PAYLOAD;
     if (granule_bit(marker->marks, offset) || !cell_is_allocated(&marker->collector->arena, block, offset))
         return false;
 
@@ -123,8 +145,7 @@ ALWAYS_INLINE void mark_word(Tracer *marker, uintptr_t word)
 
 __attribute__((no_sanitize("address"))) void marker_scan_range(Tracer *marker, const void *start, const void *end)
 {
-    typedef uintptr_t __attribute__((may_alias)) AnyWord;
-    const AnyWord *word = (const AnyWord *)(((uintptr_t)start + 7) & ~(uintptr_t)7);
+    const AnyWord *word = first_word(start);
 
     marker->work += (size_t)((const char *)end - (const char *)start) / sizeof *word;
     for (; (const void *)(word + 1) <= end; word++)
@@ -132,10 +153,15 @@ __attribute__((no_sanitize("address"))) void marker_scan_range(Tracer *marker, c
             trace_conservatively(marker, (const void *)*word);
 }
 
-void trace_conservatively(Tracer *tracer, const void *word)
+bool trace_conservatively(Tracer *tracer, const void *word)
 {
+    size_t offset = (uintptr_t)word - (uintptr_t)tracer->base;
+
     if (LIKELY(!tracer->visit))
         mark_word(tracer, (uintptr_t)word);
+    else if (tracer->visit_word)
+        tracer->visit_word(tracer, word);
+    return offset < tracer->extent && arena_find_cell(&tracer->collector->arena, &offset)->space == SPACE_SCRATCH;
 }
 
 /* ---- Precise references ---- */
@@ -144,7 +170,11 @@ ALWAYS_INLINE void mark_pointer(Tracer *marker, const void *pointer)
 {
     size_t offset = (uintptr_t)pointer - (uintptr_t)marker->base;
 
-    if (offset >= marker->extent || granule_bit(marker->marks, offset))
+    if (offset >= marker->extent)
+        return;
+    if (marker->source && offset % HEAP_GRANULE == 0)
+        list_reference(marker, marker->source, offset);
+    if (granule_bit(marker->marks, offset))
         return;
 
     /* An odd word is a pointer into text, or a number that looks like one; and text may be empty. */
@@ -160,7 +190,7 @@ void trace_value(Tracer *tracer, Value value)
 {
     tracer->work++;
     if (LIKELY(!tracer->visit))
-        mark_value(tracer, value);
+        mark_value(tracer, value, tracer->source);
     else if (is_object(value))
         tracer->visit(tracer, value);
 }
@@ -179,24 +209,32 @@ void trace_values(Tracer *tracer, const Value *values, size_t count)
     Pointers *stack = &tracer->stack;
 
     if (UNLIKELY(tracer->visit)) {
-        for (size_t index = 0; index < count; index++)
+        for (size_t index = 0; index < count && tracer->work < tracer->limit; index++)
             trace_value(tracer, values[index]);
         return;
     }
     tracer->work += count;
-    if (UNLIKELY(count > VALUES_AT_ONCE) && pointers_reserve(stack, stack->len + 2)) {
+    if (UNLIKELY(count > VALUES_AT_ONCE) && pointers_reserve(stack, stack->len + 3)) {
+        push(tracer, tracer->source);
         push(tracer, values + count);
         push(tracer, (const char *)(values + VALUES_AT_ONCE) + ENTRY_VALUES);
         count = VALUES_AT_ONCE;
     }
+
+    const void *source = tracer->source;
     for (size_t index = 0; index < count; index++)
-        mark_value(tracer, values[index]);
+        mark_value(tracer, values[index], source);
 }
 
 void trace_array(Tracer *tracer, const Value *payload, size_t count)
 {
     trace_pointer(tracer, payload);
     trace_values(tracer, payload, count);
+}
+
+bool trace_wants_caches(const Tracer *tracer)
+{
+    return !tracer->visit_word;
 }
 
 void trace_weak(Tracer *tracer, Field *slot, Value replacement)
@@ -207,7 +245,7 @@ void trace_weak(Tracer *tracer, Field *slot, Value replacement)
     if (tracer->visit || offset >= tracer->extent || !is_object(*slot) || granule_bit(tracer->marks, offset))
         return;
     if (!pointers_reserve(slots, slots->len + 2)) {
-        mark_value(tracer, *slot);
+        mark_value(tracer, *slot, NULL);
         return;
     }
     pointers_push(slots, slot);
@@ -228,6 +266,18 @@ void marker_clear_weak_slots(Collector *collector)
 
 /* ---- Objects ---- */
 
+ALWAYS_INLINE void scan_slots(Tracer *tracer, Object *object, const Shape *shape, bool marking)
+{
+    const Value *words = (const Value *)object;
+
+    for (size_t index = shape->slots_offset / sizeof(Value); index < shape->size / sizeof(Value); index++) {
+        if (marking)
+            mark_value(tracer, words[index], tracer->source);
+        else
+            trace_value(tracer, words[index]);
+    }
+}
+
 ALWAYS_INLINE void scan_fields(Tracer *tracer, Object *object, const Shape *shape, bool marking)
 {
     const Value *words = (const Value *)object;
@@ -239,12 +289,7 @@ ALWAYS_INLINE void scan_fields(Tracer *tracer, Object *object, const Shape *shap
         else if (is_object(word))
             tracer->visit(tracer, word);
     }
-    for (size_t index = shape->slots_offset / sizeof(Value); index < shape->size / sizeof(Value); index++) {
-        if (marking)
-            mark_value(tracer, words[index]);
-        else
-            trace_value(tracer, words[index]);
-    }
+    scan_slots(tracer, object, shape, marking);
     if (UNLIKELY(shape->flags & SHAPE_TAIL_ATTRIBUTES)) {
         const Arena *arena = &tracer->collector->arena;
         size_t size = arena->blocks[arena_offset(arena, object) / BLOCK_SIZE].cell_size;
@@ -254,7 +299,19 @@ ALWAYS_INLINE void scan_fields(Tracer *tracer, Object *object, const Shape *shap
         shape->trace(tracer, object);
 }
 
-ALWAYS_INLINE void scan_object(Tracer *marker, Object *object)
+/* An object that is watched has not changed since its references were last listed. Only a full collection meets old
+ * objects on the mark stack, and then the previous marks tell. */
+ALWAYS_INLINE const void *source_for(const Tracer *marker, const Object *object, bool may_be_young)
+{
+    if (marker->listing == LIST_NONE || (marker->listing == LIST_CHANGED && object->gc_flags & GC_WATCHED))
+        return NULL;
+
+    size_t offset = (size_t)((const char *)object - marker->base);
+    bool is_young = may_be_young && !granule_bit(marker->collector->arena.previous_marks, offset);
+    return (const char *)object + (is_young ? SOURCE_YOUNG : 0);
+}
+
+ALWAYS_INLINE void scan_object(Tracer *marker, Object *object, bool may_be_young)
 {
     Collector *collector = marker->collector;
     Shape *shape = shape_of(object);
@@ -268,18 +325,21 @@ ALWAYS_INLINE void scan_object(Tracer *marker, Object *object)
         object->gc_flags &= ~GC_DOOMED;
         pointers_push(&collector->doomed, object);
     }
-    object->gc_flags |= GC_WATCHED;
+    marker->source = source_for(marker, object, may_be_young);
+    if (!(object->gc_flags & GC_WATCHED)) /* A needless store would copy the page in the child of a fork. */
+        object->gc_flags |= GC_WATCHED;
 #ifndef NDEBUG
     marker->owner = object;
 #endif
     marker->work += OBJECT_WORK;
-    mark_value(marker, to_value(shape));
+    mark_value(marker, to_value(shape), NULL);
     scan_fields(marker, object, shape, true);
 }
 
-void marker_scan_object(Tracer *marker, Object *object)
+void marker_scan_object(Tracer *marker, Object *object, bool may_be_young)
 {
-    scan_object(marker, object);
+    scan_object(marker, object, may_be_young);
+    marker->source = NULL;
 }
 
 void visit_object(Tracer *visitor, Object *object)
@@ -287,6 +347,11 @@ void visit_object(Tracer *visitor, Object *object)
     visitor->owner = object;
     if (shape_of(object))
         scan_fields(visitor, object, shape_of(object), false);
+}
+
+void visit_slots(Tracer *visitor, Object *object)
+{
+    scan_slots(visitor, object, shape_of(object), false);
 }
 
 static void scan_whole_cell(void *cell, void *data)
@@ -308,20 +373,22 @@ static void drain(Tracer *marker)
         uintptr_t kind = (uintptr_t)entry & ENTRY_MASK;
 
         if (LIKELY(kind == ENTRY_OBJECT)) {
-            scan_object(marker, (Object *)entry);
+            scan_object(marker, (Object *)entry, true);
         } else if (kind == ENTRY_VALUES) {
             const Value *start = (const Value *)(entry - kind), *end = stack->items[--stack->len];
+            marker->source = stack->items[--stack->len];
             marker->work -= (size_t)(end - start);
             trace_values(marker, start, (size_t)(end - start));
         } else {
             scan_whole_cell(entry - kind, marker);
         }
     }
+    marker->source = NULL;
 }
 
 static void rescan_object(void *object, void *marker)
 {
-    marker_scan_object(marker, object);
+    marker_scan_object(marker, object, false);
     drain(marker);
 }
 

@@ -27,7 +27,7 @@ void reclaim_all(Vm *vm)
 {
     refuse_if_stopped(vm);
     execution_trim(vm);
-    collect(vm, true);
+    collect(vm, COLLECT_ALL);
 }
 
 void raise_exhausted(Vm *vm)

@@ -24,20 +24,25 @@ static void mark_statics(Vm *vm, Tracer *marker, bool full)
         trace_pointer(marker, vm->statics.entries[index].value);
 }
 
-static void mark_execution(Tracer *marker, const Execution *run)
+static void mark_execution(Tracer *marker, const Execution *run, bool includes_sleeping)
 {
     marker_scan_range(marker, run, run + 1);
-    trace_execution(marker, run);
+    trace_execution(marker, run, includes_sleeping);
 }
 
-static void mark_threads(Vm *vm, Tracer *marker)
+static void mark_threads(Vm *vm, Tracer *marker, bool full)
 {
-    mark_execution(marker, &vm->run);
+    bool includes_sleeping = full || vm->heap.frames_are_stirred;
+
+    vm->heap.frames_are_stirred = false;
+    mark_execution(marker, &vm->run, includes_sleeping);
     for (const Thread *thread = vm->threads; thread; thread = thread->next) {
         marker_scan_range(marker, &thread->parked + 1, thread + 1);
         if (thread != vm->thread)
-            mark_execution(marker, &thread->parked);
+            mark_execution(marker, &thread->parked, includes_sleeping);
     }
+    for (const Thread *thread = vm->vanished; thread; thread = thread->next)
+        trace_execution(marker, &thread->parked, includes_sleeping);
 }
 
 void roots_mark(Vm *vm, bool full)
@@ -46,12 +51,13 @@ void roots_mark(Vm *vm, bool full)
     Tracer *marker = &collector->marker;
 
     marker->owner = NULL;
-    mark_threads(vm, marker);
+    mark_threads(vm, marker, full);
     trace_values(marker, (const Value *)&vm->roots, sizeof vm->roots / sizeof(Value));
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         trace_value(marker, to_value(shape_of(&vm->headers[kind])));
     mark_statics(vm, marker, full);
-    finalizers_mark_queue(collector);
+    due_trace(collector, marker);
+    follow_mark_suspects(vm, marker);
 }
 
 static void mark_c_stack(Tracer *marker, const Execution *run, const char *top)

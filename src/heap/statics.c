@@ -62,7 +62,7 @@ void static_add(Vm *vm, const void *key, void *value)
     vm->heap.collector->has_young_statics = true;
 }
 
-void *vm_add_state(Vm *vm, const void *key, size_t size)
+void *vm_add_state(Vm *vm, const void *key, size_t size, bool has_references)
 {
     Pointers *states = &vm->heap.collector->states;
 
@@ -72,7 +72,7 @@ void *vm_add_state(Vm *vm, const void *key, size_t size)
     if (!state)
         raise_no_memory(vm);
     pointers_push(states, state);
-    pointers_push(states, state + size);
+    pointers_push(states, has_references ? state + size : state);
     static_add(vm, key, state);
     return state;
 }

@@ -84,7 +84,7 @@ static void sweep_block(Collector *collector, Block *block, bool full)
 
     /* A block that is nearly full would yield only runs too short to pay for finding them. */
     bool has_room = block->state == BLOCK_SMALL && live * size + MAX(size, (size_t)BLOCK_SIZE / 8) <= BLOCK_SIZE;
-    bool is_offered = has_room && (full || !takes_a_rest(collector, block, live));
+    bool is_offered = has_room && !block->is_frozen && (full || !takes_a_rest(collector, block, live));
 
     block->live_cells = (uint16_t)live;
     block->frontier = 0;

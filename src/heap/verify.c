@@ -133,6 +133,22 @@ static void verify_reference(Tracer *visitor, const void *reference)
     report_bad_reference(visitor, reference, problem);
 }
 
+/* The ledger proves an object dead from its record alone, so a complete one must list all that refer to it. */
+static void verify_hold(Tracer *visitor, const void *reference)
+{
+    const Record *record = record_find(visitor->data, reference);
+    const Object *owner = visitor->owner;
+
+    if (record && record->is_complete && !(record->object->gc_flags & GC_LASTING) && !(owner->gc_flags & GC_DEAD) &&
+        !object_is_generator(owner) && !is_own_view(owner, record->object) && !hold_find(record, owner))
+        report_bad_reference(visitor, reference, "whose record in the ledger doesn't say so");
+}
+
+static void verify_holds(void *object, void *visitor)
+{
+    visit_object(visitor, object);
+}
+
 static void verify_object(void *object, void *visitor)
 {
     visit_object(visitor, object);
@@ -140,8 +156,14 @@ static void verify_object(void *object, void *visitor)
 }
 
 /* A full marking would find nothing more than the minor one did, unless a marked object refers to an unmarked cell. */
-void verify_marking(Collector *collector)
+void verify_marking(Vm *vm)
 {
-    Tracer visitor = {.collector = collector, .visit = verify_reference};
-    each_marked_cell(&collector->arena, SPACE_OBJECT, verify_object, &visitor);
+    Tracer visitor = VISITOR(vm->heap.collector, verify_reference, NULL);
+
+    for (const Thread *thread = vm->threads; thread; thread = thread->next)
+        trace_execution(&visitor, thread == vm->thread ? &vm->run : &thread->parked, true);
+    each_marked_cell(&vm->heap.collector->arena, SPACE_OBJECT, verify_object, &visitor);
+    visitor = VISITOR(vm->heap.collector, verify_hold, vm);
+    if (ledger_of(vm)->records.count)
+        each_marked_cell(&vm->heap.collector->arena, SPACE_OBJECT, verify_holds, &visitor);
 }

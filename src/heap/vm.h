@@ -3,8 +3,34 @@
  * Only what is hot or used by every layer is a field here. A subsystem keeps the rest in VM_STATE. */
 #pragma once
 
+#include "base/pointer_table.h"
 #include "heap/allocator.h"
 #include "heap/layout.h"
+
+/* An object whose finalizer or callback is running. The record is on the C stack. */
+typedef struct Finalizing {
+    const struct Finalizing *outer;
+    Object *object;
+} Finalizing;
+
+/* A part of the C stack, from this record up to `floor`, in which no word is a reference that matters. Stale words
+ * there don't keep a mortal from dying (heap/mortal.h), though they do keep its memory. */
+typedef struct Hole {
+    const struct Hole *outer;
+    const void *floor;
+    const Frame *frame; /* the innermost, when the hole was made */
+    Frame *caller;      /* the frame that called the C code above the floor, or NULL */
+} Hole;
+
+/* What a lock object keeps for the collector: see gc_note_locked. */
+typedef struct LockRecord {
+    uint32_t since;  /* the collector's clock when it was taken */
+    uint16_t thread; /* the number of the thread that took it */
+    bool is_held : 1;
+    bool is_signal : 1;  /* threads wait on it for one another, and it protects nothing */
+    bool is_mutex : 1;   /* it has been used as one, as by a thread that took it and then released it */
+    bool is_awaited : 1; /* by a finalizer */
+} LockRecord;
 
 /* What belongs to the thread that holds the VM's lock. It is copied to the Thread when the lock is given up. */
 typedef struct Execution {
@@ -13,7 +39,10 @@ typedef struct Execution {
     Value *stack_limit;
     Value *stack_base, *stack_end; /* the limit is the end, except while tracing (interp/tracing.h) */
     Value *stack_ceiling;          /* the end rises to here in steps, each counted against the memory limit */
-    bool in_tracer, in_finalizer;
+    bool in_tracer;
+    const struct Activation *activation; /* the innermost run of the interpreter, or NULL */
+    const Finalizing *finalizing;
+    const Hole *hole;
     ptrdiff_t depth_left; /* the recursion limit less the number of frames */
     Value handled;        /* the exception being handled, as sys.exception() gives it, or EMPTY */
     Value raised;         /* the exception that is unwinding the C stack, or EMPTY */
@@ -35,7 +64,18 @@ typedef struct Thread {
     Value trace_function, profile_function;
     int coroutine_origin_depth;
     uint64_t identifier;
+
+    /* A thread is awake if it has run since the last collection. The others refer to nothing young. */
+    struct Thread *next_awake;
+    bool is_awake;
+
+    uint16_t number;      /* a short name that is not NO_THREAD, for saying whose a finalizer is */
+    bool has_finalizers;  /* some that are due may be waiting for this thread */
+    uint32_t idle_from;   /* the collector's clock when it began to wait, having settled; or 0 */
+    LockRecord *locks[6]; /* those that it has taken, and may still hold */
 } Thread;
+
+enum { NO_THREAD = 0 };
 
 /* Bits of the poll word: reasons to call vm_handle_poll at the next safe point. */
 enum {
@@ -78,12 +118,18 @@ struct Vm {
     Roots roots;
     Thread *thread;  /* the one that holds the lock */
     Thread *threads; /* all of them */
+    Thread *awake;
+    Thread *vanished; /* in the child of a fork, the other threads: their frames never end, so what they hold lives */
     const struct Host *host;
     const struct Config *config;
     const struct Dialect *dialect; /* NULL for Python 3: see object/dialect.h */
     uint64_t hash_key[4];          /* storage for base/hash.h's key */
     int recursion_limit;
     int max_str_digits;
+
+    PointerTable anchors;      /* the first anchor of each frame that has any: see interp/anchors.c */
+    bool is_interrupted;       /* see vm_interrupt */
+    const void *dispatch[256]; /* the interpreter's handler for each opcode, or while it is interrupted, one for all */
 };
 
 void *static_find_slow(Vm *vm, const void *key);
@@ -107,15 +153,15 @@ ALWAYS_INLINE void *static_find(Vm *vm, const void *key)
  *
  *     typedef struct { Type *error; Dict *cache; } StructState;
  *     VM_STATE(StructState, struct_state)        // defines: static StructState *struct_state(Vm *vm) */
-#define VM_STATE(Struct, name)                                                \
-    static inline Struct *name(Vm *vm)                                        \
-    {                                                                         \
-        static const char key[] = #name;                                      \
-        Struct *state = static_find(vm, key);                                 \
-        return LIKELY(state) ? state : vm_add_state(vm, key, sizeof(Struct)); \
+#define VM_STATE(Struct, name)                                                      \
+    static inline Struct *name(Vm *vm)                                              \
+    {                                                                               \
+        static const char key[] = #name;                                            \
+        Struct *state = static_find(vm, key);                                       \
+        return LIKELY(state) ? state : vm_add_state(vm, key, sizeof(Struct), true); \
     }
 
-void *vm_add_state(Vm *vm, const void *key, size_t size);
+void *vm_add_state(Vm *vm, const void *key, size_t size, bool has_references);
 
 ALWAYS_INLINE void vm_request_poll(Vm *vm, uint32_t reason)
 {

@@ -1,97 +1,115 @@
 /* Weak references. A target carries nothing: a table on the side leads from its address to a chain of references.
  *
- * A reference is younger than its target, so an old one has an old target and a minor collection can ignore it. */
+ * A reference is younger than its target, so an old one has an old target and a minor collection can ignore it. Both a
+ * target and a reference with a callback are mortals, since the callback must not be called once its reference is gone.
+ */
 #include "heap/collector.h"
 
-#include <stdlib.h>
-
-enum { FIRST_TABLE_SIZE = 256 };
-
-static size_t home_of(const Collector *collector, Value target)
-{
-    return (value_bits(target) * 0x9e3779b97f4a7c15U >> 32) & collector->weak_mask;
-}
-
-/* The target's entry, or the empty one where it would go. */
-static WeakReference **find_entry(const Collector *collector, Value target)
-{
-    size_t index = home_of(collector, target);
-
-    while (collector->weak_table[index] && collector->weak_table[index]->target != target)
-        index = (index + 1) & collector->weak_mask;
-    return &collector->weak_table[index];
-}
-
-/* Later entries move up into the gap, so that no probe is cut short. */
-static void remove_entry(Collector *collector, WeakReference **entry)
-{
-    WeakReference **table = collector->weak_table;
-    size_t gap = (size_t)(entry - table), mask = collector->weak_mask;
-
-    for (size_t index = (gap + 1) & mask; table[index]; index = (index + 1) & mask) {
-        if (((index - home_of(collector, table[index]->target)) & mask) >= ((index - gap) & mask)) {
-            table[gap] = table[index];
-            gap = index;
-        }
-    }
-    table[gap] = NULL;
-    collector->weak_count--;
-}
-
-static void grow_table(Vm *vm, Collector *collector)
-{
-    WeakReference **old = collector->weak_table;
-    size_t old_size = old ? collector->weak_mask + 1 : 0, size = MAX(2 * old_size, (size_t)FIRST_TABLE_SIZE);
-    WeakReference **table = calloc(size, sizeof(WeakReference *));
-
-    if (!table)
-        raise_no_memory(vm);
-    collector->weak_table = table;
-    collector->weak_mask = size - 1;
-    for (size_t index = 0; index < old_size; index++)
-        if (old[index])
-            *find_entry(collector, old[index]->target) = old[index];
-    free(old);
-}
-
-void weak_attach(Vm *vm, WeakReference *reference, Value target)
+void weak_attach(Vm *vm, WeakReference *reference, Value target, Stake stake)
 {
     Collector *collector = vm->heap.collector;
+    Pointers *references = &collector->weak_references;
+    WeakReference *older = weak_newest(vm, target);
 
-    if (2 * collector->weak_count >= collector->weak_mask)
-        grow_table(vm, collector);
-    finalizers_reserve(vm);
-    if (!pointers_push(&collector->weak_references, reference))
+    if (!due_reserve(collector, 1) || !pointers_reserve(references, references->len + 1) ||
+        !pointer_table_set(&collector->weak_table, target, reference))
         raise_no_memory(vm);
-
-    WeakReference **entry = find_entry(collector, target);
+    pointers_push(references, entry_make(reference, vm->thread->number, 0));
     reference->target = target;
-    reference->older = *entry;
-    if (*entry)
-        (*entry)->newer = reference;
-    else
-        collector->weak_count++;
-    *entry = reference;
+    reference->older = older;
+    if (older)
+        older->newer = reference;
+    if (!is_object(target) || as_object(target)->gc_flags & GC_LASTING)
+        return;
+    ledger_note_birth(vm, as_object(target), stake);
+    if (reference->callback)
+        ledger_note_birth(vm, &reference->object, STAKE_NOTICE);
 }
 
 WeakReference *weak_newest(Vm *vm, Value target)
 {
-    const Collector *collector = vm->heap.collector;
-    return collector->weak_table ? *find_entry(collector, target) : NULL;
+    return pointer_table_get(&vm->heap.collector->weak_table, target);
 }
 
-static void clear_chain(Collector *collector, Value target)
+static const WeakReference *with_callback(const Object *object)
 {
-    WeakReference **entry = find_entry(collector, target), *older = *entry;
+    const WeakReference *reference = (const WeakReference *)object;
+    return object_is_weak_reference(object) && reference->callback ? reference : NULL;
+}
 
-    remove_entry(collector, entry);
-    while (older) {
-        WeakReference *reference = older;
-        older = reference->older;
-        reference->target = EMPTY;
-        reference->newer = reference->older = NULL;
-        if (reference->callback && is_marked(&collector->arena, reference))
-            finalizers_queue_callback(collector, reference);
+bool weak_concerns(const Collector *collector, const Object *object)
+{
+    const WeakReference *reference = with_callback(object);
+    return (reference && reference->target) || pointer_table_get(&collector->weak_table, object);
+}
+
+bool weak_callback_is_due(const Object *object)
+{
+    const WeakReference *reference = with_callback(object);
+    return reference && !reference->target;
+}
+
+/* Takes the newest reference off a target's chain, which has left the table. Gives the next. */
+static WeakReference *clear_reference(WeakReference *reference)
+{
+    WeakReference *older = reference->older;
+
+    reference->target = EMPTY;
+    reference->newer = reference->older = NULL;
+    return older;
+}
+
+static WeakReference *take_chain(Collector *collector, const void *target)
+{
+    WeakReference *newest = pointer_table_get(&collector->weak_table, target);
+
+    if (newest)
+        pointer_table_remove(&collector->weak_table, target);
+    return newest;
+}
+
+static void unlink_reference(Vm *vm, WeakReference *reference)
+{
+    PointerTable *table = &vm->heap.collector->weak_table;
+    Value target = reference->target;
+
+    if (reference->older)
+        reference->older->newer = reference->newer;
+    if (reference->newer)
+        reference->newer->older = reference->older;
+    else if (reference->older)
+        pointer_table_set(table, target, reference->older);
+    else
+        pointer_table_remove(table, target);
+    clear_reference(reference);
+    if (is_object(target))
+        ledger_review(vm, as_object(target));
+}
+
+void weak_note_death(Vm *vm, Object *object, Drop drop)
+{
+    Collector *collector = vm->heap.collector;
+
+    if (object_is_weak_reference(object) && ((WeakReference *)object)->target)
+        unlink_reference(vm, (WeakReference *)object);
+    for (WeakReference *reference = take_chain(collector, object), *older; reference; reference = older) {
+        older = clear_reference(reference);
+        if (reference->callback)
+            due_add(collector, reference, DUE_CALLBACK, drop);
+    }
+}
+
+/* ---- During a collection ---- */
+
+/* A reference that is dead itself loses its callback, in case a finalizer brings it back. */
+static void clear_chain(Collector *collector, Value target, uint16_t thread)
+{
+    for (WeakReference *reference = take_chain(collector, target), *older; reference; reference = older) {
+        older = clear_reference(reference);
+        if (!is_marked(&collector->arena, reference))
+            gc_init(reference->callback, EMPTY);
+        else if (reference->callback)
+            due_add_found(collector, reference, thread, DUE_CALLBACK);
     }
 }
 
@@ -100,37 +118,26 @@ void weak_clear_dead_targets(Collector *collector)
     const Pointers *references = &collector->weak_references;
 
     for (size_t index = references->old; index < references->len; index++) {
-        Value target = ((WeakReference *)references->items[index])->target;
+        Value target = ((WeakReference *)entry_object(references->items[index]))->target;
         if (target && is_object(target) && !is_marked(&collector->arena, target))
-            clear_chain(collector, target);
+            clear_chain(collector, target, entry_thread(references->items[index]));
     }
 }
 
-static void unlink_reference(Collector *collector, const WeakReference *reference)
+void weak_drop_dead_references(Vm *vm)
 {
-    if (reference->older)
-        reference->older->newer = reference->newer;
-    if (reference->newer)
-        reference->newer->older = reference->older;
-    else if (reference->older)
-        *find_entry(collector, reference->target) = reference->older;
-    else
-        remove_entry(collector, find_entry(collector, reference->target));
-}
-
-void weak_drop_dead_references(Collector *collector)
-{
+    Collector *collector = vm->heap.collector;
     Pointers *references = &collector->weak_references;
     size_t kept = references->old;
 
     for (size_t index = kept; index < references->len; index++) {
-        WeakReference *reference = references->items[index];
+        WeakReference *reference = entry_object(references->items[index]);
         if (!reference->target)
             continue;
         if (is_marked(&collector->arena, reference))
-            references->items[kept++] = reference;
+            references->items[kept++] = references->items[index];
         else
-            unlink_reference(collector, reference);
+            unlink_reference(vm, reference);
     }
     references->len = references->old = kept;
 }

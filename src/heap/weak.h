@@ -1,7 +1,7 @@
 /* The collector's side of weak references and finalizers.
  *
- * As in PEP 442, the references to an unreachable object are cleared first, then the callbacks of those that are still
- * reachable run, and then the object's finalizer. */
+ * When a collection finds an object dead, its references are cleared first, then the callbacks of those that are still
+ * reachable run, and then its finalizer, as in PEP 442. When it dies on time, the finalizer comes first. */
 #pragma once
 
 #include "heap/heap.h"
@@ -14,7 +14,7 @@ typedef struct WeakReference {
 } WeakReference;
 
 /* Points a new reference at any value. One that is not in the heap never dies. */
-void weak_attach(Vm *vm, WeakReference *reference, Value target);
+void weak_attach(Vm *vm, WeakReference *reference, Value target, Stake stake);
 
 /* The newest reference to a value, or NULL. An allocation may take dead references out of the chain. */
 WeakReference *weak_newest(Vm *vm, Value target);
@@ -23,3 +23,4 @@ WeakReference *weak_newest(Vm *vm, Value target);
 void weakref_run_callback(Vm *vm, WeakReference *reference);
 void object_run_finalizer(Vm *vm, Object *object);
 bool object_finalizes_in_python(const Object *object);
+bool object_is_weak_reference(const Object *object);

@@ -1,6 +1,4 @@
 /* Activations (interp/call.h), and the unwinding of their frames by an exception. */
-#include "interp/activation.h"
-
 #include "heap/interrupt.h"
 #include "interp/call.h"
 #include "object/bytes.h"
@@ -70,27 +68,13 @@ static void record_passage(Vm *vm, void *data)
         frame_object(vm, frame->caller);
 }
 
-void frame_leave_loops(Vm *vm, Frame *frame, const Site *site, int first)
-{
-    const Value *temporaries = frame->registers + frame->routine->fixed_count;
-    uint32_t live = first < LAST_LIVE_BIT ? site->live & ~(1U << LAST_LIVE_BIT) & ~0U << first : 0;
-
-    while (live) {
-        int innermost = 31 - __builtin_clz(live);
-
-        live ^= 1U << innermost;
-        if (temporaries[innermost])
-            generator_leave_loop(vm, temporaries[innermost]);
-    }
-}
-
 static const Instruction *enter_handler(Vm *vm, Frame *frame, const Unwinding *unwinding, const Instruction *origin)
 {
     const Routine *routine = frame->routine;
     const Handler *handler = &routine->handlers[unwinding->site->handler];
     Value *slot = frame->registers + routine->fixed_count + handler->depth;
 
-    frame_leave_loops(vm, frame, unwinding->site, handler->depth);
+    frame_let_go(vm, frame);
     if (handler->wants_site)
         *slot++ = small_int((origin ? routine_site(routine, origin) : unwinding->site) - routine->sites);
     *slot = unwinding->exception;
@@ -131,8 +115,6 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
         if (unwinding->site->handler >= 0 && may_enter_handler(vm, frame, unwinding->site))
             return enter_handler(vm, frame, unwinding, origin);
         forget_handling(vm, frame);
-        if (!vm_is_stopped(vm))
-            frame_leave_loops(vm, frame, unwinding->site, 0);
         if (origin)
             frame->pc = origin;
         if (is_tracing(vm))
@@ -141,6 +123,7 @@ static const Instruction *unwind(Vm *vm, const Activation *activation, Unwinding
             frame_detach(vm, frame);
         frame_unlink(vm, frame);
     }
+    vm->run.activation = activation->outer;
     return NULL;
 }
 
@@ -195,13 +178,13 @@ static NOINLINE Value run_armed(Vm *vm, Activation *activation, Value exception)
     return activation->result;
 }
 
-/* The first frame has no register to return to, so its linkage has room to say where its activation is. The callers'
- * registers are saved above that. */
-#define START_ACTIVATION(vm, activation)                                                          \
-    do {                                                                                          \
-        __builtin_unwind_init();                                                                  \
-        (activation)->base = (vm)->run.frame->caller;                                             \
-        (vm)->run.frame->onward = (int32_t)(((vm)->run.c_stack_base - (char *)(activation)) / 8); \
+/* The callers' registers are saved above the activation, so the C stack below it has only what this run put there. */
+#define START_ACTIVATION(vm, started)              \
+    do {                                           \
+        __builtin_unwind_init();                   \
+        (started)->base = (vm)->run.frame->caller; \
+        (started)->outer = (vm)->run.activation;   \
+        (vm)->run.activation = (started);          \
     } while (0)
 
 NOINLINE Value activation_run(Vm *vm, Value *top, const Instruction *pc)
@@ -212,7 +195,10 @@ NOINLINE Value activation_run(Vm *vm, Value *top, const Instruction *pc)
     cleanup_push(vm, &activation.cleanup, abandon);
     Value result = interpret(vm, &activation, pc);
     cleanup_pop(vm, &activation.cleanup);
-    return LIKELY(result) ? result : run_armed(vm, &activation, EMPTY);
+    if (UNLIKELY(!result))
+        result = run_armed(vm, &activation, EMPTY);
+    vm->run.activation = activation.outer;
+    return result;
 }
 
 NOINLINE Value activation_throw(Vm *vm, Value exception)
@@ -220,20 +206,59 @@ NOINLINE Value activation_throw(Vm *vm, Value exception)
     Activation activation = {.top = vm->run.top};
 
     START_ACTIVATION(vm, &activation);
-    return run_armed(vm, &activation, exception);
+    Value result = run_armed(vm, &activation, exception);
+    vm->run.activation = activation.outer;
+    return result;
 }
 
-const void *activation_calling(Vm *vm, NativeFunction *function)
+/* ---- Where native code stands ---- */
+
+Frame *execution_outer_frame(const Execution *run)
 {
-    const Frame *frame = vm->run.frame;
+    return run->activation ? run->activation->base : NULL;
+}
 
-    if (!frame || frame->pc->op < OP_CALL_0 || frame->pc->op > OP_CALL_LISTED)
-        return NULL;
+/* A callee that is a method bound to the subject, or a function of the module that is, counts as the subject. */
+static bool stands_for(Value operand, Value subject, bool may_be_callee)
+{
+    if (!operand || operand == subject || !may_be_callee)
+        return operand == subject;
+    if (is_exact_bound_method(operand))
+        return as_bound_method(operand)->self == subject;
+    return has_exact_kind(operand, KIND_NATIVE) && ((const Native *)operand)->self == subject;
+}
 
-    Value callable = frame->registers[frame->pc->b];
-    if (!has_exact_kind(callable, KIND_NATIVE) || ((Native *)callable)->method->function != function)
+static bool has_operand(const Frame *frame, Value subject)
+{
+    const Instruction *pc = frame->pc;
+    Opcode op = routine_opcode(frame->routine, pc);
+
+    for (const char *operand = instruction_operands(op, pc); *operand; operand++) {
+        Registers read = operand_is_written(*operand) ? (Registers){0} : instruction_registers(op, pc, *operand);
+
+        for (size_t index = 0; index < read.count; index++)
+            if (stands_for(frame->registers[read.at[index]], subject, *operand == 'b' || *operand == 'i'))
+                return true;
+    }
+    return false;
+}
+
+/* A finalizer that is written in C may be running on top of the frame, and is no part of its instruction. */
+const void *execution_floor(const Execution *run, Value subject)
+{
+    const Frame *frame = run->frame;
+
+    if (!subject || !frame || (run->hole && run->hole->frame == frame))
         return NULL;
-    while (frame->continuation != CONTINUE_IN_C && frame->continuation != CONTINUE_RESUMER)
-        frame = frame->caller;
-    return vm->run.c_stack_base - (ptrdiff_t)frame->onward * 8;
+    return has_operand(frame, subject) ? run->activation : NULL;
+}
+
+bool execution_is_in_importlib(const Execution *run)
+{
+    return run->frame && code_is_importlib(frame_code(run->frame));
+}
+
+const void *execution_place(const Execution *run)
+{
+    return run->frame ? run->frame->routine : NULL;
 }

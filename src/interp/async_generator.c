@@ -215,7 +215,7 @@ static void call_hooks(Vm *vm, Generator *generator)
 {
     generator->hooks_called = true;
     gc_set(vm, generator, extra, vm->thread->async_generator_finalizer);
-    gc_register_finalizer(vm, generator);
+    gc_register_finalizer(vm, generator, STAKE_NOTICE);
     if (vm->thread->async_generator_first_iteration)
         CALL(vm, vm->thread->async_generator_first_iteration, to_value(generator));
 }
@@ -238,7 +238,7 @@ static Value watched_step_new(Vm *vm, Value self, StepKind kind, Value payload)
 {
     Value step = step_new(vm, self, kind, payload);
 
-    gc_register_finalizer(vm, step);
+    gc_register_finalizer(vm, step, STAKE_NOTICE);
     return step;
 }
 

@@ -166,15 +166,15 @@ ALWAYS_INLINE Rule *rule_for(Vm *vm, Value object, Str *name, int access)
 
 /* ---- Specialising ---- */
 
-static void specialize(const Instruction *pc, Opcode op, AttributeEntry entry)
+static void specialize(Vm *vm, const Instruction *pc, Opcode op, AttributeEntry entry)
 {
     AttributeCache *cache = EXTENSION(pc, AttributeCache);
 
-    if (pc->op == op) {
+    if (routine_opcode(vm->run.frame->routine, pc) == op) {
         cache->second = entry;
         return;
     }
-    ((Instruction *)pc)->op = op;
+    routine_rewrite(vm->run.frame->routine, pc, op);
     cache->first = entry;
     cache->second.stamp = STAMP_NEVER;
 }
@@ -191,7 +191,7 @@ static Value read_module(Vm *vm, const Instruction *pc, Opcode op, Value module)
     Field *cell = dict_cell(vm, dict, cache->name);
     if (!cell || is_lazy_import(*cell))
         return EMPTY;
-    ((Instruction *)pc)->op = op;
+    routine_rewrite(vm->run.frame->routine, pc, op);
     cache->first.slot = cell;
     cache->module = module;
     gc_touch(vm, vm->run.frame->routine);
@@ -234,7 +234,7 @@ static MethodAndSelf read_type(Vm *vm, const Instruction *pc, Opcode op, Value o
     uint32_t metatype_stamp = shape_stamp(vm, shape_of(object));
     entry.stamp = shape_stamp(vm, as_type(object)->shape);
     if (entry.stamp && metatype_stamp) {
-        ((Instruction *)pc)->op = op;
+        routine_rewrite(vm->run.frame->routine, pc, op);
         cache->first = entry;
         cache->second.stamp = metatype_stamp;
     }
@@ -278,7 +278,7 @@ Value get_attribute_and_cache(Vm *vm, const Instruction *pc, Value object)
     if (rule->dictionary_first)
         return (value = instance_get(vm, as_object(object), name)) ? value : get_attr(vm, object, name);
     if ((value = read_plainly(vm, rule, object))) {
-        specialize(pc, forms[rule->kind], rule->entry);
+        specialize(vm, pc, forms[rule->kind], rule->entry);
         return value;
     }
     if (rule->kind == RULE_METHOD && is_exact_function(rule->entry.value))
@@ -287,7 +287,7 @@ Value get_attribute_and_cache(Vm *vm, const Instruction *pc, Value object)
     Function *getter = rule->kind == RULE_PROPERTY ? accessor_function(as_property(rule->entry.value)->getter) : NULL;
     if (!getter)
         return get_attr(vm, object, name);
-    specialize(pc, OP_GET_ATTR_PROPERTY, rule->entry);
+    specialize(vm, pc, OP_GET_ATTR_PROPERTY, rule->entry);
     frame_push(vm, getter, object, NO_ARGS, CONTINUE_PLAIN);
     return EMPTY;
 }
@@ -307,7 +307,7 @@ MethodAndSelf get_method_and_cache(Vm *vm, const Instruction *pc, Value object)
         return (MethodAndSelf){value, EMPTY};
     if (rule.kind == RULE_METHOD) {
         if (!rule.dictionary_first)
-            specialize(pc, OP_GET_METHOD_CLASS, rule.entry);
+            specialize(vm, pc, OP_GET_METHOD_CLASS, rule.entry);
         return (MethodAndSelf){rule.entry.value, object};
     }
     value = rule.dictionary_first ? EMPTY : read_plainly(vm, &rule, object);
@@ -321,7 +321,7 @@ static void add_attribute(Vm *vm, const Instruction *pc, Rule *rule, Value objec
     if (rule->entry.shape) {
         gc_init(*field_at(object, rule->entry.offset), value);
         object_set_shape(vm, as_object(object), rule->entry.shape);
-        specialize(pc, OP_SET_ATTR_ADD, rule->entry);
+        specialize(vm, pc, OP_SET_ATTR_ADD, rule->entry);
         return;
     }
     instance_set(vm, as_object(object), EXTENSION(pc, AttributeCache)->name, value);
@@ -337,7 +337,7 @@ bool set_attribute_and_cache(Vm *vm, const Instruction *pc, Value object, Value 
 
     if (rule->kind == RULE_INLINE) {
         gc_store(vm, object, field_at(object, rule->entry.offset), value);
-        specialize(pc, OP_SET_ATTR_INLINE, rule->entry);
+        specialize(vm, pc, OP_SET_ATTR_INLINE, rule->entry);
     } else if (rule->kind == RULE_OVERFLOW) {
         gc_store(vm, attributes_of(object), field_at(attributes_of(object), rule->entry.offset), value);
     } else if (rule->kind == RULE_ADD) {

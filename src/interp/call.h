@@ -4,22 +4,9 @@
  * EMPTY in place of a result; its handler then enters vm->run.frame. */
 #pragma once
 
-#include "interp/generator.h"
+#include "interp/anchors.h"
 #include "interp/tracing.h"
-#include "lower/routine.h"
 #include "object/object.h"
-
-/* Frame.continuation: what becomes of the frame's result. */
-typedef enum Continuation {
-    CONTINUE_PLAIN,    /* it goes in the caller's register */
-    CONTINUE_IN_C,     /* it ends the activation */
-    CONTINUE_DISCARD,  /* a setter's */
-    CONTINUE_INIT,     /* it must be None; the instance, in the word under the frame, takes its place */
-    CONTINUE_OPERATOR, /* NotImplemented sends the caller's operation on to the other operand */
-    CONTINUE_FORK,     /* a generator's, resumed by the caller's Fork */
-    CONTINUE_STEP,     /* an async generator's, resumed by the caller's SEND to an AsyncStep */
-    CONTINUE_RESUMER,  /* a generator's, resumed from C */
-} Continuation;
 
 /* One run of the interpreter, from a call in C until the frame that it pushed returns or yields.
  *
@@ -27,6 +14,7 @@ typedef enum Continuation {
  * handler arms it: it then runs under protect() to its end. */
 typedef struct Activation {
     Cleanup cleanup;
+    const struct Activation *outer;
     Frame *base; /* the frame under its first */
     Value *top;  /* the VM stack as it found it */
     bool armed;
@@ -50,11 +38,6 @@ const Instruction *activation_catch(Vm *vm, Activation *activation, Value except
 ALWAYS_INLINE Frame *frame_of_registers(const Value *registers)
 {
     return (Frame *)registers - 1;
-}
-
-ALWAYS_INLINE bool frame_is_generators(const Frame *frame)
-{
-    return frame->continuation >= CONTINUE_FORK;
 }
 
 /* The limit leaves room for the largest frame. */
@@ -101,10 +84,8 @@ Frame *frame_push(Vm *vm, Function *function, Value first, const Args *args, Con
 /* Hands the variables to the frame's object, which outlives it. Doesn't allocate. */
 void frame_detach(Vm *vm, Frame *frame);
 
-/* Closes the generators that the frame's for loops own, in temporaries from `first` on. Never raises. */
-void frame_leave_loops(Vm *vm, Frame *frame, const Site *site, int first);
-
-void frame_trace(Tracer *tracer, const Frame *frame);
+/* Traces the variables, and the temporaries in a mask like Site.live. */
+void frame_trace(Tracer *tracer, const Frame *frame, uint32_t temporaries);
 
 /* ---- Generators ---- */
 
@@ -138,10 +119,11 @@ ALWAYS_INLINE AsyncStep *driving_step(const Frame *frame)
 /* Pops the innermost frame, of either kind, which has ended and been detached. */
 ALWAYS_INLINE void frame_unlink(Vm *vm, Frame *frame)
 {
+    frame_let_go(vm, frame);
     if (frame_is_generators(frame)) {
         if (frame->continuation == CONTINUE_STEP)
             end_step(driving_step(frame));
-        gc_cancel_finalizer(frame_generator(frame));
+        gc_cancel_finalizer(vm, frame_generator(frame));
         generator_unlink(vm, frame_generator(frame), GENERATOR_FINISHED);
     } else {
         vm->run.frame = frame->caller;
@@ -161,9 +143,6 @@ ALWAYS_INLINE const Instruction *generator_deliver(Generator *generator, Value v
 
 /* Moves the innermost frame, which is at its MAKE_GENERATOR, into a new generator. The frame is still to be popped. */
 Value generator_create(Vm *vm, const Frame *frame);
-
-/* Closes it if it is a generator that a loop owns. Never raises. */
-void generator_leave_loop(Vm *vm, Value iterator);
 
 /* ---- The exception being handled ----
  *

@@ -231,6 +231,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
                    offsetof(Frame, onward) == offsetof(Frame, linkage) + 4,
                "linkage_for knows Frame's layout");
 
+/* Whether the frame's end needs no more than its result put in the caller's register. */
+ALWAYS_INLINE bool returns_plainly(const Frame *frame)
+{
+    return frame->continuation == CONTINUE_PLAIN && !frame->flags && !frame->object;
+}
+
 /* Pushes the frame of an enterable function, and gives its registers. */
 ALWAYS_INLINE Value *enter_function(Vm *vm, Value *reg, Value function, Routine *routine, Value self, bool has_self,
                                     const Register *list, int count, uint64_t linkage)

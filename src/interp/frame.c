@@ -1,7 +1,4 @@
-/* Frames: the VM stack, what the collector sees of it, and frame objects.
- *
- * Words of the VM stack between frames (a native's arguments, an instance being initialised) are scanned
- * conservatively. */
+/* Frames: the VM stack, and frame objects. */
 #include "interp/call.h"
 
 #include "heap/quota.h"
@@ -74,62 +71,18 @@ void execution_end(Vm *vm)
     vm->run.top = vm->run.stack_base = vm->run.stack_limit = vm->run.stack_end = vm->run.stack_ceiling = NULL;
 }
 
-/* ---- Tracing ---- */
-
-static void trace_variables(Tracer *tracer, const Frame *frame)
-{
-    trace_pointer(tracer, frame->function);
-    trace_pointer(tracer, frame->routine);
-    trace_values(tracer, frame->registers, frame->routine->fixed_count);
-}
-
-void frame_trace(Tracer *tracer, const Frame *frame)
-{
-    const Routine *routine = frame->routine;
-    const Value *temporaries = frame->registers + routine->fixed_count;
-    uint32_t live = routine_site(routine, frame->pc)->live;
-
-    trace_variables(tracer, frame);
-    trace_pointer(tracer, frame->object);
-    for (uint32_t rest = live & ~(1U << LAST_LIVE_BIT); rest; rest &= rest - 1)
-        trace_value(tracer, temporaries[__builtin_ctz(rest)]);
-    if (live >> LAST_LIVE_BIT) {
-        for (const Value *at = temporaries + LAST_LIVE_BIT; at < frame->registers + routine->register_count; at++)
-            trace_conservatively(tracer, *at);
-    }
-}
-
-static void trace_gap(Tracer *tracer, const Value *from, const Value *to)
-{
-    for (; from < to; from++)
-        trace_conservatively(tracer, *from);
-}
-
-void trace_execution(Tracer *tracer, const Execution *run)
-{
-    const Value *gap_end = run->top;
-
-    for (const Frame *frame = run->frame; frame; frame = frame->caller) {
-        frame_trace(tracer, frame);
-        if (frame_is_generators(frame)) {
-            trace_pointer(tracer, frame_generator(frame));
-        } else {
-            trace_gap(tracer, frame->registers + frame->routine->register_count, gap_end);
-            gap_end = (const Value *)frame;
-        }
-    }
-    trace_gap(tracer, run->stack_base, gap_end);
-}
-
-void frame_object_trace(Tracer *tracer, Object *object)
-{
-    const FrameObject *self = (FrameObject *)object;
-
-    if (self->finished)
-        trace_variables(tracer, self->frame);
-}
-
 /* ---- Frame objects ---- */
+
+/* The frame is being changed from outside, and it may be asleep. */
+static void frame_stir(Vm *vm, const Frame *frame)
+{
+    Frame *innermost = vm->run.frame;
+
+    if (innermost && frame == innermost->caller)
+        innermost->flags &= ~FRAME_CALLERS_SLEEP;
+    else if (frame != innermost)
+        vm->heap.frames_are_stirred = true;
+}
 
 static size_t detached_size(const Frame *frame)
 {
@@ -147,6 +100,7 @@ FrameObject *frame_object(Vm *vm, Frame *frame)
     object->traces_lines = true;
     object->traced_line = frame->routine->lowering == LOWERING_TRACED ? frame_line(frame) : -1;
     frame->object = object;
+    frame_stir(vm, frame);
     if (frame_is_generators(frame)) {
         gc_init(object->generator, to_value(frame_generator(frame)));
         gc_touch(vm, frame_generator(frame));
@@ -168,14 +122,16 @@ void frame_detach(Vm *vm, Frame *frame)
     object->frame = memcpy(object + 1, frame, detached_size(frame));
     object->frame->caller = NULL;
     object->finished = true;
-    gc_init(object->generator, EMPTY);
+    gc_clear(vm, object, generator);
+    gc_end_view(vm, object);
     gc_init(object->back, frame->caller && !frame_is_generators(frame) ? frame->caller->object : NULL);
     gc_touch(vm, object);
     frame->object = NULL;
 }
 
-void frame_object_clear(FrameObject *object)
+void frame_object_clear(Vm *vm, FrameObject *object)
 {
+    gc_drop_all(vm, object);
     memset(object->frame->registers, 0, object->frame->routine->fixed_count * sizeof(Value));
 }
 
@@ -186,9 +142,12 @@ Code *frame_code(const Frame *frame)
     return frame->routine->code;
 }
 
+/* To a finalizer, a frame that has stopped for it is still at the step that dropped the object. */
 int frame_offset(const Frame *frame)
 {
-    return routine_site(frame->routine, frame->pc)->offset;
+    const Site *site = routine_site(frame->routine, frame->pc);
+
+    return frame->flags & FRAME_IS_STOPPED ? site->earlier : site->offset;
 }
 
 int frame_line(const Frame *frame)
@@ -231,7 +190,12 @@ void frame_set_variable(Vm *vm, FrameObject *object, size_t index, Value value)
         gc_set(vm, cell, contents, value);
         return;
     }
+    if (object->finished)
+        gc_drop(vm, object, object->frame->registers[index]);
+    else
+        frame_let_go(vm, object->frame);
     object->frame->registers[index] = value;
+    frame_stir(vm, object->frame);
     gc_touch(vm, object->generator ? object->generator : to_value(object));
 }
 

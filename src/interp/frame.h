@@ -20,14 +20,42 @@ struct Frame {
     union {
         struct {
             uint16_t result;      /* the caller's register for the result */
-            uint8_t continuation; /* what a return or yield does: see interp/call.h */
-            bool owes_call_event; /* see interp/tracing.c */
-            int32_t onward;       /* bytes from the caller's pc to where it goes on */
+            uint8_t continuation; /* what a return or yield does */
+            uint8_t flags;
+            int32_t onward; /* bytes from the caller's pc to where it goes on */
         };
         uint64_t linkage;
     };
     Value registers[];
 };
+
+/* Frame.flags. Each push or resumption clears them, and any of them makes a return take its slow path. */
+enum {
+    FRAME_OWES_CALL_EVENT = 1 << 0, /* see interp/tracing.c */
+    FRAME_HAS_ANCHORS = 1 << 1,     /* see interp/anchors.h; a generator keeps this fact itself */
+    FRAME_IS_STOPPED = 1 << 2,      /* it is settling, and has yet to start the instruction at its pc */
+
+    /* This frame was there at the last collection, so its callers have been *asleep* since: they have not run, and
+     * refer to nothing young. Code that changes one all the same sets Heap.frames_are_stirred. */
+    FRAME_CALLERS_SLEEP = 1 << 3,
+};
+
+/* Frame.continuation: what becomes of the frame's result. */
+typedef enum Continuation {
+    CONTINUE_PLAIN,    /* it goes in the caller's register */
+    CONTINUE_IN_C,     /* it ends the activation */
+    CONTINUE_DISCARD,  /* a setter's */
+    CONTINUE_INIT,     /* it must be None; the instance, in the word under the frame, takes its place */
+    CONTINUE_OPERATOR, /* NotImplemented sends the caller's operation on to the other operand */
+    CONTINUE_FORK,     /* a generator's, resumed by the caller's Fork */
+    CONTINUE_STEP,     /* an async generator's, resumed by the caller's SEND to an AsyncStep */
+    CONTINUE_RESUMER,  /* a generator's, resumed from C */
+} Continuation;
+
+ALWAYS_INLINE bool frame_is_generators(const Frame *frame)
+{
+    return frame->continuation >= CONTINUE_FORK;
+}
 
 /* What Python code sees as a frame. When its call ends it takes a copy of the variables. */
 struct FrameObject {
@@ -63,7 +91,7 @@ Value frame_get_variable(const Frame *frame, size_t index);
 void frame_set_variable(Vm *vm, FrameObject *object, size_t index, Value value);
 
 /* frame.clear() on a finished frame. */
-void frame_object_clear(FrameObject *object);
+void frame_object_clear(Vm *vm, FrameObject *object);
 
 /* locals(): the namespace, or a snapshot of a function's variables. */
 Value frame_locals(Vm *vm, Frame *frame);

@@ -89,7 +89,7 @@ static Value frame_clear(Vm *vm, Value self, const Arg *arg)
         discard_unstarted(vm, (Generator *)frame->generator);
     if (!frame->finished)
         raise_error(vm, EXC_RuntimeError, "cannot clear an executing frame");
-    frame_object_clear(frame);
+    frame_object_clear(vm, frame);
     gc_set(vm, frame, extra_locals, NULL);
     gc_set(vm, frame, trace_function, EMPTY);
     return NONE;

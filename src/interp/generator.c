@@ -20,39 +20,29 @@ static bool is_generator_or_coroutine(Value value)
     return has_exact_kind(value, KIND_GENERATOR) || has_exact_kind(value, KIND_COROUTINE);
 }
 
-/* The instruction that takes the frame's result from its caller's register, if it is the caller's next; else NULL. */
-static const Instruction *consumer_of(const Frame *frame)
+/* Whether the caller's next instruction awaits the frame's result. */
+static bool is_awaited_at_once(const Frame *frame)
 {
     if (frame->continuation != CONTINUE_PLAIN)
-        return NULL;
+        return false;
 
+    const Routine *routine = frame->caller->routine;
     const Instruction *next = instruction_after(frame->caller->pc, frame->onward);
-    if (UNLIKELY(next->op == OP_TRACE))
+    if (UNLIKELY(routine_opcode(routine, next) == OP_TRACE))
         next = instruction_after(next, SIZE_OF_TRACE);
-    return next->b == frame->result ? next : NULL;
+    return routine_opcode(routine, next) == OP_GET_AWAITABLE && next->b == frame->result;
 }
 
-static bool is_iter_method_of_loop(const Frame *frame)
-{
-    const Instruction *call = frame->continuation == CONTINUE_PLAIN ? frame->caller->pc : NULL;
-
-    return call && call->op == OP_GET_ITER && call->x != ITERATE_BY_DELEGATING;
-}
-
-/* Only a generator with a handler can tell that it was closed, and only a coroutine that is never awaited warns. */
+/* Only a generator with a handler can tell that it was closed, and only a coroutine that is never awaited warns. One
+ * that is parked belongs to a task, which seldom lets go of it unfinished. */
 static void plan_finalization(Vm *vm, Generator *generator, const Frame *frame)
 {
-    const Instruction *consumer = consumer_of(frame);
-    const Routine *routine = frame->routine;
-
     if (generator_kind(generator) == KIND_GENERATOR) {
-        generator->owned_by_loop = (consumer && consumer->op == OP_GET_ITER && consumer->x == ITERATE_AND_OWN) ||
-                                   is_iter_method_of_loop(frame);
-        if (routine->catches)
-            gc_register_finalizer(vm, generator);
+        if (frame->routine->catches)
+            gc_register_finalizer(vm, generator, STAKE_ACTION);
     } else if (generator_kind(generator) == KIND_COROUTINE) {
-        if (routine->catches || !consumer || consumer->op != OP_GET_AWAITABLE)
-            gc_register_finalizer(vm, generator);
+        if (frame->routine->catches || !is_awaited_at_once(frame))
+            gc_register_finalizer(vm, generator, STAKE_NOTICE);
         if (UNLIKELY(vm->thread->coroutine_origin_depth))
             coroutine_record_origin(vm, generator);
     }
@@ -89,7 +79,7 @@ void generator_trace(Tracer *tracer, Object *object)
     if (generator->state == GENERATOR_FINISHED)
         trace_pointer(tracer, generator_frame(generator)->routine);
     else
-        frame_trace(tracer, generator_frame(generator));
+        frame_trace(tracer, generator_frame(generator), frame_holding_temporaries(generator_frame(generator), NULL));
 }
 
 Value generator_delegate(const Generator *generator)
@@ -247,7 +237,8 @@ void generator_discard(Vm *vm, Generator *generator)
     Frame *frame = generator_frame(generator);
 
     generator->state = GENERATOR_FINISHED;
-    gc_cancel_finalizer(generator);
+    frame_let_go(vm, frame);
+    gc_cancel_finalizer(vm, generator);
     if (frame->object)
         frame_detach(vm, frame);
 }
@@ -279,38 +270,6 @@ Value generator_close(Vm *vm, Generator *generator)
     if (!error && !closing.outcome.returned)
         raise_error(vm, EXC_RuntimeError, "%s ignored GeneratorExit", generator_noun(generator));
     return error ? NONE : closing.outcome.value;
-}
-
-static void close_generator(Vm *vm, void *generator)
-{
-    generator_close(vm, generator);
-}
-
-/* Whether closing would run no code: it has no handler, and no loop or delegate that could hold another generator. */
-static bool closes_silently(const Generator *generator)
-{
-    const Frame *frame = generator_frame(generator);
-    const Site *site = routine_site(frame->routine, frame->pc);
-
-    for (uint32_t live = site->live & ~(1U << LAST_LIVE_BIT); live; live &= live - 1) {
-        Value held = frame->registers[frame->routine->fixed_count + __builtin_ctz(live)];
-        if (held && has_exact_kind(held, KIND_GENERATOR))
-            return false;
-    }
-    return site->handler < 0;
-}
-
-void generator_leave_loop(Vm *vm, Value iterator)
-{
-    Generator *generator = (Generator *)iterator;
-
-    if (!has_exact_kind(iterator, KIND_GENERATOR) || !generator->owned_by_loop ||
-        generator->state != GENERATOR_SUSPENDED || closes_silently(generator))
-        return;
-
-    Value error = protect(vm, close_generator, generator);
-    if (error)
-        report_unraisable(vm, error, NULL, iterator);
 }
 
 /* ---- Awaiting ---- */

@@ -18,7 +18,7 @@ typedef struct Generator {
     Field name, qualified_name; /* EMPTY means as the function's were */
     Field extra; /* cr_origin; an async generator's finalizer hook; the StopIteration that ended a generator */
     uint8_t state;
-    bool owned_by_loop;                      /* made for one for loop, which closes it on the way out */
+    bool has_anchors;                        /* see interp/anchors.h */
     bool yielded_item;                       /* the last suspension was a `yield` of an async generator, not an await */
     bool hooks_called, is_closed, is_driven; /* for async generators */
 } Generator;

@@ -2,7 +2,9 @@
  *
  * Its whole state is `pc` and `reg`, the running frame's registers. A handler saves the pc before anything that may
  * raise, allocate or call: the site at that pc says which handler catches, and which temporaries the collector keeps.
- */
+ *
+ * The table of handlers is part of the VM. Filling it with TRAP's stops the interpreter before its next instruction,
+ * though no instruction tests for that. */
 #include "heap/interrupt.h"
 #include "interp/fast_paths.h"
 
@@ -10,7 +12,7 @@
 #define SAVE_PC() (FRAME->pc = pc)
 
 #define HANDLER(name) handle_##name:
-#define DISPATCH() goto *handlers[pc->op] /* NOLINT(bugprone-macro-parentheses) */
+#define DISPATCH() goto * vm->dispatch[pc->op] /* NOLINT(bugprone-macro-parentheses) */
 
 #define ADVANCE(bytes)                       \
     do {                                     \
@@ -62,10 +64,13 @@
 Value interpret(Vm *vm, Activation *activation, const Instruction *pc)
 {
     static const void *const handlers[] = {
-#define X(name, extension) &&handle_##name,
+#define X(name, extension, operands, flow) &&handle_##name,
         OPCODES(X)
 #undef X
     };
+    if (UNLIKELY(!activation)) /* Only this function can name its labels. */
+        return to_value(handlers);
+
     Value *reg = vm->run.frame->registers;
     Value returned; /* for leave_frame */
     size_t onward;  /* for enter_pushed_frame */
@@ -82,4 +87,25 @@ Value interpret(Vm *vm, Activation *activation, const Instruction *pc)
 #include "interp/handlers/loops.inc"
 #include "interp/handlers/tracing.inc"
 #include "interp/handlers/variables.inc"
+}
+
+void interpreter_fill_table(Vm *vm)
+{
+    const void *const *handlers = (const void *const *)interpret(vm, NULL, NULL);
+
+    _Static_assert(OPCODE_COUNT <= COUNT_OF(vm->dispatch), "each opcode has an entry");
+    if (!vm->is_interrupted) {
+        memcpy(vm->dispatch, handlers, OPCODE_COUNT * sizeof *handlers);
+        return;
+    }
+    for (size_t op = 0; op < OPCODE_COUNT; op++)
+        vm->dispatch[op] = handlers[OP_TRAP];
+}
+
+void vm_interrupt(Vm *vm, bool is_wanted)
+{
+    if (vm->is_interrupted == is_wanted)
+        return;
+    vm->is_interrupted = is_wanted;
+    interpreter_fill_table(vm);
 }

@@ -75,17 +75,16 @@ const Value *unpack_iterable(Vm *vm, Value iterable, size_t before, ptrdiff_t af
     List *rest = list_from_iterable(vm, iterator);
     if (rest->len < (size_t)after)
         raise_too_few(vm, before, after, before + rest->len);
-    rest->len -= after;
     tuple_set(vm, values, before, to_value(rest));
-    for (size_t i = 0; i < (size_t)after; i++)
-        tuple_set(vm, values, before + 1 + i, rest->items[rest->len + i]);
+    for (size_t i = after; i > 0; i--)
+        tuple_set(vm, values, before + i, list_take_last(vm, rest));
     return values->items;
 }
 
-static Opcode general_step_for(const Instruction *pc)
+static Opcode general_step_for(const Routine *routine, const Instruction *pc)
 {
     const Instruction *next = instruction_after(pc, EXTENSION(pc, Fork)->onward);
-    return pc->x && next->op == OP_UNPACK_PAIR && next->b == pc->a ? OP_FOR_PAIR : OP_FOR_OTHER;
+    return pc->x && routine_opcode(routine, next) == OP_UNPACK_PAIR && next->b == pc->a ? OP_FOR_PAIR : OP_FOR_OTHER;
 }
 
 void specialize_loop(Vm *vm, const Instruction *pc, Value iterator)
@@ -99,5 +98,8 @@ void specialize_loop(Vm *vm, const Instruction *pc, Value iterator)
 
     if (!is_object(iterator) || !shape_of(iterator)->type->slots.next)
         raise_error(vm, EXC_TypeError, "'%T' object is not an iterator", iterator);
-    ((Instruction *)pc)->op = has_general_step(iterator) ? general_step_for(pc) : forms[as_object(iterator)->kind];
+
+    const Routine *routine = vm->run.frame->routine;
+    routine_rewrite(routine, pc,
+                    has_general_step(iterator) ? general_step_for(routine, pc) : forms[as_object(iterator)->kind]);
 }

@@ -60,12 +60,11 @@ static void tell_observer(Vm *vm, Observation observation, Value value)
         observer(vm, observation, value);
 }
 
-/* Gives the mode that it replaces. */
-static bool switch_mode(Vm *vm, bool in_tracer)
+bool tracing_hide(Vm *vm, bool is_hidden)
 {
     bool was_in_tracer = vm->run.in_tracer;
 
-    vm->run.in_tracer = in_tracer;
+    vm->run.in_tracer = is_hidden;
     update_limit(vm, vm->thread);
     return was_in_tracer;
 }
@@ -73,19 +72,11 @@ static bool switch_mode(Vm *vm, bool in_tracer)
 /* Gives the result, or EMPTY with the exception in *error. */
 static Value call_in_mode(Vm *vm, bool in_tracer, Value function, const Args *args, Value *error)
 {
-    bool was_in_tracer = switch_mode(vm, in_tracer);
+    bool was_in_tracer = tracing_hide(vm, in_tracer);
     Value result = try_call(vm, function, args, error);
 
-    switch_mode(vm, was_in_tracer);
+    tracing_hide(vm, was_in_tracer);
     return result;
-}
-
-void tracing_hide(Vm *vm, void (*work)(Vm *vm))
-{
-    bool was_in_tracer = switch_mode(vm, true);
-
-    work(vm);
-    switch_mode(vm, was_in_tracer);
 }
 
 Value tracing_call(Vm *vm, Value function, const Args *args)
@@ -174,7 +165,7 @@ static Value tell_amid(Vm *vm, void (*tell)(Vm *, void *), Value exception)
 
 Value trace_thrown_in(Vm *vm, Value exception)
 {
-    vm->run.frame->owes_call_event = false;
+    vm->run.frame->flags &= ~FRAME_OWES_CALL_EVENT;
     return tell_amid(vm, tell_call, exception);
 }
 
@@ -253,6 +244,7 @@ static const Instruction *move_frame(Vm *vm, Frame *frame, const Operand *slots,
 {
     Value *values = (Value *)((char *)vm->run.top + routine->frame_size); /* clear of the frame, even if it grows */
 
+    frame_let_go(vm, frame);
     for (size_t i = 0; i < depth; i++)
         values[i] = slots[i].is_constant ? slots[i].constant : frame->registers[slots[i].in];
     memcpy(frame->registers + routine->fixed_count, values, depth * sizeof(Value));
@@ -283,7 +275,8 @@ static bool falls_to(const Routine *mapped, size_t last, size_t position)
         return false;
 
     const Instruction *pc = mapped->instructions + last;
-    return pc->op >= OP_CALL_0 && pc->op <= OP_CALL_UNPACKED && last + instruction_size(pc) / sizeof *pc == position;
+    Opcode op = routine_opcode(mapped, pc);
+    return op >= OP_CALL_0 && op <= OP_CALL_UNPACKED && last + instruction_size(op, pc) / sizeof *pc == position;
 }
 
 const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *pc)
@@ -306,7 +299,8 @@ const Instruction *trace_leave_routine(Vm *vm, Frame *frame, const Instruction *
 void trace_prepare_resumption(Vm *vm, Frame *frame)
 {
     routine_retire(vm, frame->routine);
-    frame->owes_call_event = frame->routine->lowering != LOWERING_TRACED;
+    if (frame->routine->lowering != LOWERING_TRACED)
+        frame->flags |= FRAME_OWES_CALL_EVENT;
 }
 
 /* Once tracing has stopped, a loop goes back to the fast routine at its head. */
@@ -314,7 +308,7 @@ static const Instruction *resume_full_speed(Vm *vm, Frame *frame)
 {
     const Instruction *jump = instruction_after(frame->pc, SIZE_OF_TRACE);
 
-    if (jump->op != OP_JUMP)
+    if (routine_opcode(frame->routine, jump) != OP_JUMP)
         return jump;
 
     const Routine *traced = frame->routine;
@@ -361,8 +355,8 @@ static void tell_step(Vm *vm, Frame *frame)
 {
     const Instruction *pc = frame->pc;
 
-    if (pc->x & TRACE_ENTERS || frame->owes_call_event) {
-        frame->owes_call_event = false;
+    if (pc->x & TRACE_ENTERS || frame->flags & FRAME_OWES_CALL_EVENT) {
+        frame->flags &= ~FRAME_OWES_CALL_EVENT;
         tell_call(vm, NULL);
     }
 

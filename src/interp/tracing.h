@@ -14,9 +14,6 @@ void tracing_set_profile(Vm *vm, Thread *thread, Value function);
 /* sys.call_tracing: a call that is traced even from inside a trace function. */
 Value tracing_call(Vm *vm, Value function, const Args *args);
 
-/* Runs work that must not raise, out of the hooks' sight. Finalizers start at no line that a debugger could foresee. */
-void tracing_hide(Vm *vm, void (*work)(Vm *vm));
-
 /* Assigns f_lineno. */
 void tracing_jump(Vm *vm, FrameObject *object, int line);
 

@@ -7,7 +7,7 @@
 static const Instruction *trace_point(const Routine *routine, const Boundary *boundary)
 {
     const Instruction *pc = routine->instructions + boundary->position;
-    return pc->op == OP_TRACE && !(pc->x & TRACE_IN_PROLOGUE) ? pc : NULL;
+    return routine_opcode(routine, pc) == OP_TRACE && !(pc->x & TRACE_IN_PROLOGUE) ? pc : NULL;
 }
 
 /* The first line with code at or after `line`, or -1. */
@@ -142,6 +142,7 @@ void tracing_jump(Vm *vm, FrameObject *object, int line)
 
     const Boundary *to = choose_target(vm, frame, from, found);
     bind_all_variables(vm, frame);
+    frame_let_go(vm, frame);
     for (size_t i = from->depth; i-- > to->depth;) {
         Value dropped = frame->registers[routine->fixed_count + i];
         if (routine->handles && routine->slots[from->first_slot + i].facts & FACT_EXCEPTION)

@@ -35,21 +35,23 @@ static void add_site(Emitter *emitter)
 {
     const Step *step = emitter->site_step;
 
-    vector_push(emitter->vm, &emitter->sites, (Site){emitter->words.len, step->offset, emitter->taken, step->handler});
+    vector_push(
+        emitter->vm, &emitter->sites,
+        (Site){emitter->words.len, step->offset, emitter->last_effect, emitter->taken, emitter->taken, step->handler});
 }
 
 Instruction *emit(Emitter *emitter, Opcode op, int x, Register a, Register b, Register c)
 {
     add_site(emitter);
-    return append(emitter, (Instruction){op, x, a, b, c}, opcode_size(op));
+    return append(emitter, (Instruction){op, x, a, b, c}, opcode_facts[op].size);
 }
 
 Instruction *emit_listed(Emitter *emitter, Opcode op, int x, Register a, Register b, const Register *list, int count)
 {
     add_site(emitter);
     Instruction *instruction =
-        append(emitter, (Instruction){op, x, a, b, count}, opcode_size(op) + register_list_size(count));
-    memcpy((char *)instruction + opcode_size(op), list, count * sizeof(Register));
+        append(emitter, (Instruction){op, x, a, b, count}, opcode_facts[op].size + register_list_size(count));
+    memcpy((char *)instruction + opcode_facts[op].size, list, count * sizeof(Register));
     return instruction;
 }
 

@@ -18,6 +18,7 @@ typedef struct Emitter {
     Flow *flow;
     const Step *step;      /* the last one taken */
     const Step *site_step; /* the one that the instruction being written answers for */
+    int last_effect;       /* as Site.earlier */
     Facts facts;           /* before the next step */
 
     Operand *stack;

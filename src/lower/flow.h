@@ -89,9 +89,6 @@ int step_iterator_distance(const Step *step); /* of FOR_ITER or SEND: from what 
 bool step_can_raise(const Step *step);
 bool step_falls_through(const Step *step);
 
-/* Whether a step is a GET_ITER that takes a call's result straight into a loop. */
-bool step_starts_owned_loop(const Flow *flow, const Step *step);
-
 /* Facts with room for so many stack slots, in which no variable is known to be bound. */
 Facts facts_new(const Flow *flow, size_t slots);
 

@@ -3,131 +3,169 @@
  * An instruction is one word, then an extension (a constant, a branch, an inline cache), then for some a list of
  * registers. A handler reads all its sources before it writes a destination, and writes none if it raises, so any
  * register may be both, and a named variable may be either. Indented rows are specialised forms, which the interpreter
- * writes over the row above them and which keep its operands and extension. */
+ * writes over the row above them and which keep its operands and extension.
+ *
+ * A row's operands are letters, in the order in which a listing shows them. A capital is a register that is written.
+ *
+ *     a b c      the register in that field           l      the c registers listed after the extension
+ *     0 1 2 3    one of the FourRegisters             i, O   the first b of those, and the rest
+ *     n, h       c as a number, x as a helper         H      the routine's registers for the exception being handled */
 #pragma once
 
 #include "interp/frame.h"
 
 /* clang-format off */
-#define OPCODES(X)                                                                                                   \
-    /* name               extension */                                                                               \
-    X(MOVE,               NoExtension)    /* a = b */                                                                \
-    X(MOVE_TWO,           FourRegisters)  /* a = b, then c = the first register */                                   \
-    X(CONSTANT,           Constant)       /* a = constant, which may be EMPTY */                                     \
-    X(CHECK_BOUND,        NoExtension)    /* raise if variable a is EMPTY */                                         \
-    X(MAKE_CELL,          NoExtension)    /* a = a cell holding a */                                                 \
-    X(COPY_CLOSURE,       NoExtension)    /* registers from a on = the function's c cells */                         \
-    X(GET_CELL,           NoExtension)    /* a = contents of b */                                                    \
-    X(SET_CELL,           NoExtension)    /* contents of a = b */                                                    \
-    X(GET_GLOBAL,         GlobalCache)    /* a = global or builtin */                                                \
-    X(SET_GLOBAL,         GlobalCache)    /* global = b */                                                           \
-    X(GET_NAME,           GlobalCache)    /* a = name in namespace c, or global or builtin */                        \
-    X(SET_NAME,           GlobalCache)    /* name in namespace c = b */                                              \
-                                                                                                                     \
-    /* a = b op c; _K takes c, and K_ takes b, from the constant. x is BINARY_OP's argument. */                      \
-    X(BINARY,             NoExtension)                                                                               \
-    X(ADD,                NoExtension)    X(ADD_K,          Constant)    X(K_ADD,      Constant)                     \
-    X(SUBTRACT,           NoExtension)    X(SUBTRACT_K,     Constant)    X(K_SUBTRACT, Constant)                     \
-    X(MULTIPLY,           NoExtension)    X(MULTIPLY_K,     Constant)    X(K_MULTIPLY, Constant)                     \
-    X(DIVIDE,             NoExtension)    X(DIVIDE_K,       Constant)    X(K_DIVIDE,   Constant)                     \
-    X(FLOOR_DIVIDE,       NoExtension)    X(FLOOR_DIVIDE_K, Constant)                                                \
-    X(REMAINDER,          NoExtension)    X(REMAINDER_K,    Constant)                                                \
-    X(AND,                NoExtension)    X(AND_K,          Constant)                                                \
-    X(OR,                 NoExtension)    X(OR_K,           Constant)                                                \
-    X(XOR,                NoExtension)    X(XOR_K,          Constant)                                                \
-    X(LEFT_SHIFT,         NoExtension)    X(LEFT_SHIFT_K,   Constant)    X(K_LEFT_SHIFT, Constant)                   \
-    X(RIGHT_SHIFT,        NoExtension)    X(RIGHT_SHIFT_K,  Constant)                                                \
-    X(UNARY,              NoExtension)    /* a = op b; x is a UnaryOp */                                             \
-    X(TRUTH,              NoExtension)    /* a = bool(b), negated if x */                                            \
-    X(COMPARE,            NoExtension)    /* a = b op c; x is a CompareOp */                                         \
-    X(IS,                 NoExtension)    /* a = b is c, negated if x */                                             \
-    X(IN,                 NoExtension)    /* a = b in c, negated if x */                                             \
-                                                                                                                     \
-    /* A comparing jump is named for when it is taken on ints; x has the real CompareOp and JUMP_WHEN_FALSE. */      \
-    X(JUMP,               Branch)                                                                                    \
-    X(JUMP_IF_TRUE,       Branch)         X(JUMP_IF_FALSE,    Branch)                                                \
-    X(JUMP_IF_IS,         Branch)         X(JUMP_IF_IS_K,     ConstantBranch)                                        \
-    X(JUMP_IF_IS_NOT,     Branch)         X(JUMP_IF_IS_NOT_K, ConstantBranch)                                        \
-    X(JUMP_IF_LT,         Branch)         X(JUMP_IF_LT_K,     ConstantBranch)                                        \
-    X(JUMP_IF_LE,         Branch)         X(JUMP_IF_LE_K,     ConstantBranch)                                        \
-    X(JUMP_IF_EQ,         Branch)         X(JUMP_IF_EQ_K,     ConstantBranch)                                        \
-    X(JUMP_IF_NE,         Branch)         X(JUMP_IF_NE_K,     ConstantBranch)                                        \
-    X(JUMP_IF_GT,         Branch)         X(JUMP_IF_GT_K,     ConstantBranch)                                        \
-    X(JUMP_IF_GE,         Branch)         X(JUMP_IF_GE_K,     ConstantBranch)                                        \
-    X(JUMP_IF_IN,         Branch)         /* when b in c; when it is not, if x */                                    \
-                                                                                                                     \
-    X(GET_ATTR,           AttributeCache) /* a = b.name */                                                           \
-      X(GET_ATTR_INLINE,  AttributeCache)                                                                            \
-      X(GET_ATTR_OVERFLOW, AttributeCache)                                                                           \
-      X(GET_ATTR_CLASS,   AttributeCache)                                                                            \
-      X(GET_ATTR_TYPE,    AttributeCache)                                                                            \
-      X(GET_ATTR_MODULE,  AttributeCache)                                                                            \
-      X(GET_ATTR_PROPERTY, AttributeCache)                                                                           \
-    X(GET_METHOD,         AttributeCache) /* a = b.name, unbound if it can be; c = b if so, else EMPTY */            \
-      X(GET_METHOD_CLASS, AttributeCache)                                                                            \
-      X(GET_METHOD_TYPE,  AttributeCache)                                                                            \
-      X(GET_METHOD_MODULE, AttributeCache)                                                                           \
-    X(SET_ATTR,           AttributeCache) /* b.name = c */                                                           \
-      X(SET_ATTR_INLINE,  AttributeCache)                                                                            \
-      X(SET_ATTR_ADD,     AttributeCache)                                                                            \
-    X(GET_SUPER,          SuperCache)     /* as GET_METHOD on super(class, b) if x has SUPER_METHOD, else GET_ATTR */ \
-                                                                                                                     \
-    X(GET_ITEM,           NoExtension)    /* a = b[c] */                                                             \
-    X(GET_ITEM_K,         Constant)       /* a = b[constant] */                                                      \
-    X(SET_ITEM,           NoExtension)    /* b[c] = a */                                                             \
-    X(SET_ITEM_K,         Constant)       /* b[constant] = a */                                                      \
-    X(GET_SLICE,          FourRegisters)  /* a = b[c:the first register] */                                          \
-    X(BUILD_PAIR,         NoExtension)    /* a = (b, c) */                                                           \
-    X(BUILD_TUPLE,        NoExtension)    /* a = tuple of the c listed registers */                                  \
-    X(BUILD_LIST,         NoExtension)    /* a = list of the c listed registers */                                   \
-    X(LIST_APPEND,        NoExtension)    /* a.append(b) */                                                          \
-    X(UNPACK_PAIR,        NoExtension)    /* a, c = b */                                                             \
-    X(UNPACK,             NoExtension)    /* the c listed registers = b */                                           \
-                                                                                                                     \
-    X(GET_ITER,           NoExtension)    /* a = an iterator over b; x is an Iteration */                            \
-    X(FOR_ITER,           Fork)           /* a = next(b) and go on, or exit; x if an UNPACK_PAIR of a follows */     \
-      X(FOR_RANGE,        Fork)                                                                                      \
-      X(FOR_LIST,         Fork)                                                                                      \
-      X(FOR_TUPLE,        Fork)                                                                                      \
-      X(FOR_GENERATOR,    Fork)                                                                                      \
-      X(FOR_OTHER,        Fork)                                                                                      \
-      X(FOR_PAIR,         Fork)                                                                                      \
-    X(LEAVE_LOOP,         NoExtension)    /* close b if it is a generator that only this loop has seen */            \
-                                                                                                                     \
-    /* a = b(the registers); CALL_METHOD puts c first unless it is EMPTY. */                                         \
-    X(CALL_0,             FourRegisters)  X(CALL_METHOD_0, FourRegisters)                                            \
-    X(CALL_1,             FourRegisters)  X(CALL_METHOD_1, FourRegisters)                                            \
-    X(CALL_2,             FourRegisters)  X(CALL_METHOD_2, FourRegisters)                                            \
-    X(CALL_3,             FourRegisters)  X(CALL_METHOD_3, FourRegisters)                                            \
-    X(CALL_4,             FourRegisters)  X(CALL_METHOD_4, FourRegisters)                                            \
-    /* CALL_1, CALL_2 and CALL_METHOD_1 where the callee has the name of that builtin, and so likely is it. */       \
-    X(CALL_LEN,           FourRegisters)  X(CALL_ISINSTANCE, FourRegisters)                                          \
-    X(CALL_TYPE,          FourRegisters)  X(CALL_APPEND,   FourRegisters)                                            \
-    X(CALL_LISTED,        KeywordCache)   /* a = b(the c listed registers); if x, the first may be EMPTY */          \
-    X(CALL_UNPACKED,      FourRegisters)  /* a = b(*c, **the first register if x) */                                 \
-    X(RETURN,             NoExtension)    /* return b */                                                             \
-    X(RETURN_K,           Constant)                                                                                  \
-    X(MAKE_FUNCTION,      FunctionCache)  /* a = a function of the code, with the c listed cells if x */             \
-                                                                                                                     \
-    X(MAKE_GENERATOR,     NoExtension)    /* move the frame to a new generator and return that; a = what is sent */  \
-    X(YIELD,              NoExtension)    /* a = yield b; x has YIELD_ flags; c is the delegate */                   \
-    X(SEND,               Fork)           /* a = b.send(c), and go on if it yielded or exit if it returned */        \
-    X(GET_AWAITABLE,      NoExtension)    /* a = what `await b` sends to; x is GET_AWAITABLE's argument */           \
-    X(GET_ASYNC_NEXT,     NoExtension)    /* a = what `async for` over b sends to for its next item */               \
-                                                                                                                     \
-    X(ARM,                NoExtension)    /* be ready to catch; if x, take up the exception being handled again */   \
-    X(PAUSE_HANDLING,     NoExtension)    /* before a yield: put the exception being handled aside */                \
-    X(BEGIN_HANDLING,     NoExtension)    /* start to handle b; a = what this frame was handling, or None */         \
-    X(END_HANDLING,       NoExtension)    /* go back to handling b */                                                \
-    X(RAISE,              NoExtension)    /* raise b from c; x of them are given */                                  \
-    X(END_ASYNC_FOR,      NoExtension)    /* raise b again unless it is StopAsyncIteration */                        \
-    X(END_THROW,          NoExtension)    /* a = the value of b if it is StopIteration; else raise b again */        \
-    X(RERAISE,            NoExtension)    /* raise b as it is; if x, c is the site where it was first raised */      \
-                                                                                                                     \
-    X(TRACE_GENERATOR,    NoExtension)    /* MAKE_GENERATOR, and tell the observer */                                \
-    X(TRACE,              TracePoint)     /* tell the hooks of the step that follows; x has TRACE_ flags */          \
-    X(LEAVE_ROUTINE,      NoExtension)    /* written over a retired routine: move to the traced one */               \
-    X(HELPER,             HelperCall)     /* the c listed registers are b inputs, then the outputs, of helper x */
+#define OPCODES(X)                                                                                                     \
+    /* name                extension       operands   flow */                                                          \
+    X(MOVE,                NoExtension,    "Ab",      MOVES) /* a = b */                                               \
+    X(MOVE_TWO,            FourRegisters,  "AbC0",    MOVES) /* a = b, then c = the first register */                  \
+    X(CONSTANT,            Constant,       "A",       MOVES) /* a = constant, which may be EMPTY */                    \
+    X(CHECK_BOUND,         NoExtension,    "a",       ON)    /* raise if variable a is EMPTY */                        \
+    X(MAKE_CELL,           NoExtension,    "A",       ON)    /* a = a cell holding a */                                \
+    X(COPY_CLOSURE,        NoExtension,    "An",      ON)    /* registers from a on = the function's c cells */        \
+    X(GET_CELL,            NoExtension,    "Ab",      ON)    /* a = contents of b */                                   \
+    X(SET_CELL,            NoExtension,    "ab",      ON)    /* contents of a = b */                                   \
+    X(GET_GLOBAL,          GlobalCache,    "A",       ON)    /* a = global or builtin */                               \
+    X(SET_GLOBAL,          GlobalCache,    "b",       ON)    /* global = b */                                          \
+    X(GET_NAME,            GlobalCache,    "A",       ON)    /* a = name in namespace c, or global or builtin */       \
+    X(SET_NAME,            GlobalCache,    "b",       ON)    /* name in namespace c = b */                             \
+                                                                                                                       \
+    /* a = b op c; _K takes c, and K_ takes b, from the constant. x is BINARY_OP's argument. */                        \
+    X(BINARY,              NoExtension,    "Abc",     ON)                                                              \
+    X(ADD,                 NoExtension,    "Abc",     ON)                                                              \
+    X(ADD_K,               Constant,       "Ab",      ON)                                                              \
+    X(K_ADD,               Constant,       "Ac",      ON)                                                              \
+    X(SUBTRACT,            NoExtension,    "Abc",     ON)                                                              \
+    X(SUBTRACT_K,          Constant,       "Ab",      ON)                                                              \
+    X(K_SUBTRACT,          Constant,       "Ac",      ON)                                                              \
+    X(MULTIPLY,            NoExtension,    "Abc",     ON)                                                              \
+    X(MULTIPLY_K,          Constant,       "Ab",      ON)                                                              \
+    X(K_MULTIPLY,          Constant,       "Ac",      ON)                                                              \
+    X(DIVIDE,              NoExtension,    "Abc",     ON)                                                              \
+    X(DIVIDE_K,            Constant,       "Ab",      ON)                                                              \
+    X(K_DIVIDE,            Constant,       "Ac",      ON)                                                              \
+    X(FLOOR_DIVIDE,        NoExtension,    "Abc",     ON)                                                              \
+    X(FLOOR_DIVIDE_K,      Constant,       "Ab",      ON)                                                              \
+    X(REMAINDER,           NoExtension,    "Abc",     ON)                                                              \
+    X(REMAINDER_K,         Constant,       "Ab",      ON)                                                              \
+    X(AND,                 NoExtension,    "Abc",     ON)                                                              \
+    X(AND_K,               Constant,       "Ab",      ON)                                                              \
+    X(OR,                  NoExtension,    "Abc",     ON)                                                              \
+    X(OR_K,                Constant,       "Ab",      ON)                                                              \
+    X(XOR,                 NoExtension,    "Abc",     ON)                                                              \
+    X(XOR_K,               Constant,       "Ab",      ON)                                                              \
+    X(LEFT_SHIFT,          NoExtension,    "Abc",     ON)                                                              \
+    X(LEFT_SHIFT_K,        Constant,       "Ab",      ON)                                                              \
+    X(K_LEFT_SHIFT,        Constant,       "Ac",      ON)                                                              \
+    X(RIGHT_SHIFT,         NoExtension,    "Abc",     ON)                                                              \
+    X(RIGHT_SHIFT_K,       Constant,       "Ab",      ON)                                                              \
+    X(UNARY,               NoExtension,    "Ab",      ON)    /* a = op b; x is a UnaryOp */                            \
+    X(TRUTH,               NoExtension,    "Ab",      ON)    /* a = bool(b), negated if x */                           \
+    X(COMPARE,             NoExtension,    "Abc",     ON)    /* a = b op c; x is a CompareOp */                        \
+    X(IS,                  NoExtension,    "Abc",     ON)    /* a = b is c, negated if x */                            \
+    X(IN,                  NoExtension,    "Abc",     ON)    /* a = b in c, negated if x */                            \
+                                                                                                                       \
+    /* A comparing jump is named for when it is taken on ints; x has the real CompareOp and JUMP_WHEN_FALSE. */        \
+    X(JUMP,                Branch,         "",        JUMPS)                                                           \
+    X(JUMP_IF_TRUE,        Branch,         "b",       BRANCHES)                                                        \
+    X(JUMP_IF_FALSE,       Branch,         "b",       BRANCHES)                                                        \
+    X(JUMP_IF_IS,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_IS_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_IS_NOT,      Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_IS_NOT_K,    ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_LT,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_LT_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_LE,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_LE_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_EQ,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_EQ_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_NE,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_NE_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_GT,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_GT_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_GE,          Branch,         "bc",      BRANCHES)                                                        \
+    X(JUMP_IF_GE_K,        ConstantBranch, "b",       BRANCHES)                                                        \
+    X(JUMP_IF_IN,          Branch,         "bc",      BRANCHES) /* when b in c; when it is not, if x */                \
+                                                                                                                       \
+    X(GET_ATTR,            AttributeCache, "Ab",      ON)    /* a = b.name */                                          \
+      X(GET_ATTR_INLINE,   AttributeCache, "Ab",      ON)                                                              \
+      X(GET_ATTR_OVERFLOW, AttributeCache, "Ab",      ON)                                                              \
+      X(GET_ATTR_CLASS,    AttributeCache, "Ab",      ON)                                                              \
+      X(GET_ATTR_TYPE,     AttributeCache, "Ab",      ON)                                                              \
+      X(GET_ATTR_MODULE,   AttributeCache, "Ab",      ON)                                                              \
+      X(GET_ATTR_PROPERTY, AttributeCache, "Ab",      ON)                                                              \
+    X(GET_METHOD,          AttributeCache, "AbC",     ON)    /* a = b.name, unbound if it can be; c = b or EMPTY */    \
+      X(GET_METHOD_CLASS,  AttributeCache, "AbC",     ON)                                                              \
+      X(GET_METHOD_TYPE,   AttributeCache, "AbC",     ON)                                                              \
+      X(GET_METHOD_MODULE, AttributeCache, "AbC",     ON)                                                              \
+    X(SET_ATTR,            AttributeCache, "bc",      ON)    /* b.name = c */                                          \
+      X(SET_ATTR_INLINE,   AttributeCache, "bc",      ON)                                                              \
+      X(SET_ATTR_ADD,      AttributeCache, "bc",      ON)                                                              \
+    X(GET_SUPER,           SuperCache,     "AbC",     ON)    /* GET_METHOD or GET_ATTR, by x, on super(class, b) */    \
+                                                                                                                       \
+    X(GET_ITEM,            NoExtension,    "Abc",     ON)    /* a = b[c] */                                            \
+    X(GET_ITEM_K,          Constant,       "Ab",      ON)    /* a = b[constant] */                                     \
+    X(SET_ITEM,            NoExtension,    "abc",     ON)    /* b[c] = a */                                            \
+    X(SET_ITEM_K,          Constant,       "ab",      ON)    /* b[constant] = a */                                     \
+    X(GET_SLICE,           FourRegisters,  "Abc0",    ON)    /* a = b[c:the first register] */                         \
+    X(BUILD_PAIR,          NoExtension,    "Abc",     ON)    /* a = (b, c) */                                          \
+    X(BUILD_TUPLE,         NoExtension,    "Al",      LISTS) /* a = tuple of the c listed registers */                 \
+    X(BUILD_LIST,          NoExtension,    "Al",      LISTS) /* a = list of the c listed registers */                  \
+    X(LIST_APPEND,         NoExtension,    "ab",      ON)    /* a.append(b) */                                         \
+    X(UNPACK_PAIR,         NoExtension,    "ACb",     ON)    /* a, c = b */                                            \
+    X(UNPACK,              NoExtension,    "Lb",      LISTS) /* the c listed registers = b */                          \
+                                                                                                                       \
+    X(GET_ITER,            NoExtension,    "Ab",      ON)    /* a = an iterator over b; x is an Iteration */           \
+    X(FOR_ITER,            Fork,           "Ab",      FORKS) /* a = next(b) and go on, or exit; x has FORK_ flags */   \
+      X(FOR_RANGE,         Fork,           "Ab",      FORKS)                                                           \
+      X(FOR_LIST,          Fork,           "Ab",      FORKS)                                                           \
+      X(FOR_TUPLE,         Fork,           "Ab",      FORKS)                                                           \
+      X(FOR_GENERATOR,     Fork,           "Ab",      FORKS)                                                           \
+      X(FOR_OTHER,         Fork,           "Ab",      FORKS)                                                           \
+      X(FOR_PAIR,          Fork,           "Ab",      FORKS)                                                           \
+                                                                                                                       \
+    /* a = b(the registers); CALL_METHOD puts c first unless it is EMPTY. */                                           \
+    X(CALL_0,              FourRegisters,  "Ab",      ON)                                                              \
+    X(CALL_METHOD_0,       FourRegisters,  "Abc",     ON)                                                              \
+    X(CALL_1,              FourRegisters,  "Ab0",     ON)                                                              \
+    X(CALL_METHOD_1,       FourRegisters,  "Abc0",    ON)                                                              \
+    X(CALL_2,              FourRegisters,  "Ab01",    ON)                                                              \
+    X(CALL_METHOD_2,       FourRegisters,  "Abc01",   ON)                                                              \
+    X(CALL_3,              FourRegisters,  "Ab012",   ON)                                                              \
+    X(CALL_METHOD_3,       FourRegisters,  "Abc012",  ON)                                                              \
+    X(CALL_4,              FourRegisters,  "Ab0123",  ON)                                                              \
+    X(CALL_METHOD_4,       FourRegisters,  "Abc0123", ON)                                                              \
+    /* CALL_1, CALL_2 and CALL_METHOD_1 where the callee has the name of that builtin, and so likely is it. */         \
+    X(CALL_LEN,            FourRegisters,  "Ab0",     ON)                                                              \
+    X(CALL_ISINSTANCE,     FourRegisters,  "Ab01",    ON)                                                              \
+    X(CALL_TYPE,           FourRegisters,  "Ab0",     ON)                                                              \
+    X(CALL_APPEND,         FourRegisters,  "Abc0",    ON)                                                              \
+    X(CALL_LISTED,         KeywordCache,   "Abl",     LISTS) /* a = b(the c listed); if x, the first may be EMPTY */   \
+    X(CALL_UNPACKED,       FourRegisters,  "Abc0",    ON)    /* a = b(*c, **the first register if x) */                \
+    X(RETURN,              NoExtension,    "b",       ENDS)  /* return b */                                            \
+    X(RETURN_K,            Constant,       "",        ENDS)                                                            \
+    X(MAKE_FUNCTION,       FunctionCache,  "Al",      LISTS) /* a = a function, with the c listed cells if x */        \
+                                                                                                                       \
+    X(MAKE_GENERATOR,      NoExtension,    "A",       ON)    /* return the frame as a generator; a = what is sent */   \
+    X(YIELD,               NoExtension,    "Ab",      ON)    /* a = yield b; x has YIELD_ flags; c is the delegate */  \
+    X(SEND,                Fork,           "Abc",     FORKS) /* a = b.send(c); go on if it yielded, else exit */       \
+    X(GET_AWAITABLE,       NoExtension,    "Ab",      ON)    /* a = what `await b` sends to; x is the bytecode's */    \
+    X(GET_ASYNC_NEXT,      NoExtension,    "Ab",      ON)    /* a = what `async for` over b sends to for an item */    \
+                                                                                                                       \
+    X(ARM,                 NoExtension,    "H",       ON)    /* be ready to catch; if x, undo PAUSE_HANDLING */        \
+    X(PAUSE_HANDLING,      NoExtension,    "H",       ON)    /* before a yield: put the handled exception aside */     \
+    X(BEGIN_HANDLING,      NoExtension,    "AbH",     ON)    /* start to handle b; a = what was handled, or None */    \
+    X(END_HANDLING,        NoExtension,    "bH",      ON)    /* go back to handling b */                               \
+    X(RAISE,               NoExtension,    "bc",      ENDS)  /* raise b from c; x of them are given */                 \
+    X(END_ASYNC_FOR,       NoExtension,    "b",       ON)    /* raise b again unless it is StopAsyncIteration */       \
+    X(END_THROW,           NoExtension,    "Ab",      ON)    /* a = the value of StopIteration b, or raise b again */  \
+    X(RERAISE,             NoExtension,    "bc",      ENDS)  /* raise b as it is; if x, c is the site of its raise */  \
+                                                                                                                       \
+    X(TRACE_GENERATOR,     NoExtension,    "A",       ON)    /* MAKE_GENERATOR, and tell the observer */               \
+    X(TRACE,               TracePoint,     "b",       ON)    /* tell the hooks of the next step; x has TRACE_ flags */ \
+    X(LEAVE_ROUTINE,       NoExtension,    "",        MOVES) /* written over a retired routine: move to its twin */    \
+    X(TRAP,                NoExtension,    "",        ON)    /* written over another: see lower/traps.c */             \
+    X(HELPER,              HelperCall,     "hiO",     LISTS) /* of the c listed registers, b are helper x's inputs */
 
 /* Operations too rare or too slow to gain from a handler of their own. Each is a function in interp/helpers.c. */
 #define HELPERS(X)                                                                                                   \
@@ -149,7 +187,7 @@
 /* clang-format on */
 
 typedef enum Opcode {
-#define X(name, extension) OP_##name,
+#define X(name, extension, operands, flow) OP_##name,
     OPCODES(X)
 #undef X
         OPCODE_COUNT,
@@ -170,7 +208,6 @@ struct Instruction {
 
 typedef enum Iteration {
     ITERATE_PLAINLY,
-    ITERATE_AND_OWN, /* a call's result that only a loop will see */
     ITERATE_BY_DELEGATING,
     ITERATE_ASYNCHRONOUSLY,
 } Iteration;
@@ -282,7 +319,7 @@ typedef struct HelperCall {
     Value operand; /* a name, or the bytecode's argument as an int */
 } HelperCall;
 
-#define X(name, extension) SIZE_OF_##name = sizeof(Instruction) + sizeof(extension),
+#define X(name, extension, operands, flow) SIZE_OF_##name = sizeof(Instruction) + sizeof(extension),
 enum { OPCODES(X) };
 #undef X
 
@@ -298,5 +335,43 @@ ALWAYS_INLINE size_t register_list_size(size_t count)
     return (count + 3) / 4 * sizeof(Instruction);
 }
 
-size_t opcode_size(Opcode op); /* without a list of registers */
-size_t instruction_size(const Instruction *pc);
+/* ---- operands.c. Each function takes the opcode apart from the instruction, as a trap may cover it there. ---- */
+
+/* Where an instruction leads, unless it raises. */
+typedef enum Flows {
+    FLOW_ON,       /* to the next */
+    FLOW_LISTS,    /* to the next, which comes after a list of c registers */
+    FLOW_MOVES,    /* to the next; it can't raise or call, and so it has no site */
+    FLOW_BRANCHES, /* to the next, or to its Branch's target */
+    FLOW_JUMPS,    /* to its Branch's target */
+    FLOW_FORKS,    /* to either way of its Fork */
+    FLOW_ENDS,
+} Flows;
+
+typedef struct OpcodeFacts {
+    uint8_t size; /* without a list of registers */
+    uint8_t flow;
+    char operands[8];
+} OpcodeFacts;
+
+extern const OpcodeFacts opcode_facts[OPCODE_COUNT];
+
+typedef struct Registers {
+    const Register *at;
+    size_t count;
+} Registers;
+
+ALWAYS_INLINE bool operand_is_written(char operand)
+{
+    return operand >= 'A' && operand <= 'Z';
+}
+
+size_t instruction_size(Opcode op, const Instruction *pc);
+
+/* The operands of its row, less any that its x rules out. */
+const char *instruction_operands(Opcode op, const Instruction *pc);
+
+/* Those that one operand stands for, if any. */
+Registers instruction_registers(Opcode op, const Instruction *pc, char operand);
+
+bool instruction_writes(Opcode op, const Instruction *pc, Register number);

@@ -2,6 +2,7 @@
 #include "lower/translate.h"
 
 #include "bytecode/disassembly.h"
+#include "heap/inspect.h"
 #include "object/object.h"
 
 static bool uses_namespace(const Step *step)
@@ -53,6 +54,12 @@ static void allocate_tables(Emitter *emitter)
     emitter->position_of = heap_payload(vm, flow->steps.len * sizeof(uint32_t));
 }
 
+static bool only_loads(const Step *step)
+{
+    return step->opcode == BC_LOAD_CONST || step->opcode == BC_LOAD_FAST || step->opcode == BC_PUSH_NULL ||
+           step->opcode == BC_NOP || step->opcode == BC_COPY || step->opcode == BC_SWAP;
+}
+
 /* Translates from a target up to the next, and gives the step after the last one taken. */
 static const Step *translate_block(Emitter *emitter, const Step *first)
 {
@@ -62,6 +69,7 @@ static const Step *translate_block(Emitter *emitter, const Step *first)
     facts_enter(flow, &emitter->facts, first);
     emitter->position_of[first - flow->steps.items] = emitter->words.len;
 
+    emitter->last_effect = first->offset;
     for (emitter->step = first;; take_step(emitter)) {
         emitter->site_step = emitter->step;
         if (flow->lowering != LOWERING_PLAIN)
@@ -70,6 +78,8 @@ static const Step *translate_block(Emitter *emitter, const Step *first)
             stack_settle(emitter, flow->handlers.items[emitter->step->handler].depth);
         emitter->taken = emitter->live;
         translate_step(emitter);
+        if (!only_loads(emitter->step))
+            emitter->last_effect = emitter->step->offset;
         if (!step_falls_through(emitter->step))
             break;
         if (emitter->step[1].is_target) {
@@ -128,7 +138,8 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
     const Boundary *boundaries = VECTOR_TO_PAYLOAD(vm, emitter->boundaries);
     const Operand *slots = VECTOR_TO_PAYLOAD(vm, emitter->slots);
     const Handler *handlers = build_handlers(emitter);
-    Routine *routine = object_new_sized(vm, type_from_spec(vm, &routine_spec), sizeof(Routine) + code_size);
+    Routine *routine =
+        object_new_sized(vm, type_from_spec(vm, &routine_spec), routine_size(emitter->words.len, emitter->sites.len));
     bool is_simple = code_parameter_count(code) == code->argument_count && !emitter->has_namespace;
 
     gc_init(routine->code, code);
@@ -157,30 +168,39 @@ static Routine *build_routine(const Emitter *emitter, Dict *globals)
 
 /* ---- Working memory ----
  *
- * Importing a program lowers thousands of small functions, so the long arrays pass from one lowering to the next. */
+ * Importing a program lowers thousands of small functions, so the long arrays pass from one lowering to the next. They
+ * are hidden from the collector, which would have to read them whenever it looks at the roots, and so they last only
+ * until its next collection. */
 
 enum { LONGEST_KEPT = 64 * 1024 }; /* bytes */
 
 typedef struct Spare {
-    void *items; /* zeroed */
+    uintptr_t hidden; /* the complement of the address of the items, which are zeroed */
     size_t capacity;
 } Spare;
 
 typedef struct Spares {
     Spare steps, words, sites;
+    size_t collections; /* how many there had been when they were put here */
 } Spares;
 
 VM_STATE(Spares, spares)
+
+static size_t collection_count(Vm *vm)
+{
+    return heap_statistics(vm).minor_collections + heap_statistics(vm).full_collections;
+}
 
 static Spare make_spare(void *items, size_t len, size_t capacity, size_t item_size)
 {
     if (!items || capacity * item_size > LONGEST_KEPT)
         return (Spare){0};
-    return (Spare){memset(items, 0, MIN(len + 1, capacity) * item_size), capacity};
+    return (Spare){~(uintptr_t)memset(items, 0, MIN(len + 1, capacity) * item_size), capacity};
 }
 
-#define TAKE_SPARE(vector, spare) \
-    ((vector).items = (spare).items, (vector).capacity = (spare).capacity, (spare) = (Spare){0})
+#define TAKE_SPARE(vector, spare)                                                                              \
+    ((vector).items = (spare).capacity ? (void *)~(spare).hidden : NULL, (vector).capacity = (spare).capacity, \
+     (spare) = (Spare){0})
 #define MAKE_SPARE(vector) make_spare((vector).items, (vector).len, (vector).capacity, sizeof *(vector).items)
 
 Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
@@ -190,6 +210,8 @@ Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
     Spares *spare = spares(vm);
 
     code_load(vm, code);
+    if (spare->collections != collection_count(vm))
+        *spare = (Spares){0};
     TAKE_SPARE(flow.steps, spare->steps);
     TAKE_SPARE(emitter.words, spare->words);
     TAKE_SPARE(emitter.sites, spare->sites);
@@ -206,7 +228,8 @@ Routine *routine_lower(Vm *vm, Code *code, Dict *globals, Lowering lowering)
         flow_refuse(&flow, 0, "the code is too long");
 
     Routine *routine = build_routine(&emitter, globals);
-    *spare = (Spares){MAKE_SPARE(flow.steps), MAKE_SPARE(emitter.words), MAKE_SPARE(emitter.sites)};
+    *spare =
+        (Spares){MAKE_SPARE(flow.steps), MAKE_SPARE(emitter.words), MAKE_SPARE(emitter.sites), collection_count(vm)};
     return routine;
 }
 

@@ -113,7 +113,7 @@ static const struct {
     const char *name;
     void (*add_extension)(Printer *printer);
 } opcodes[] = {
-#define X(name, extension)                           \
+#define X(name, extension, operands, flow)           \
     {#name, _Generic((extension *)NULL, Constant *   \
                      : add_constant, Branch *        \
                      : add_branch, ConstantBranch *  \
@@ -132,67 +132,20 @@ static const struct {
 
 /* ---- Operands ---- */
 
-/* The fields that an instruction uses, where they are not "abc". Digits are the registers of its extension, `l` is its
- * list of registers, `n` is c as a number, and `h` is x as a helper. */
-/* clang-format off */
-static const char *const fields[OPCODE_COUNT] = {
-    [OP_MOVE] = "ab", [OP_MOVE_TWO] = "abc0", [OP_CONSTANT] = "a", [OP_CHECK_BOUND] = "a", [OP_MAKE_CELL] = "a",
-    [OP_COPY_CLOSURE] = "an", [OP_GET_CELL] = "ab", [OP_SET_CELL] = "ab", [OP_GET_GLOBAL] = "a", [OP_SET_GLOBAL] = "b",
-    [OP_GET_NAME] = "a", [OP_SET_NAME] = "b", [OP_UNARY] = "ab", [OP_TRUTH] = "ab",
-    [OP_JUMP] = "", [OP_JUMP_IF_TRUE] = "b", [OP_JUMP_IF_FALSE] = "b",
-    [OP_GET_ATTR] = "ab", [OP_SET_ATTR] = "bc", [OP_GET_SLICE] = "abc0",
-    [OP_BUILD_TUPLE] = "al", [OP_BUILD_LIST] = "al", [OP_LIST_APPEND] = "ab", [OP_UNPACK_PAIR] = "acb",
-    [OP_UNPACK] = "lb", [OP_GET_ITER] = "ab", [OP_FOR_ITER] = "ab", [OP_LEAVE_LOOP] = "b",
-    [OP_CALL_0] = "ab", [OP_CALL_1] = "ab0", [OP_CALL_2] = "ab01", [OP_CALL_3] = "ab012", [OP_CALL_4] = "ab0123",
-    [OP_CALL_METHOD_1] = "abc0", [OP_CALL_METHOD_2] = "abc01", [OP_CALL_METHOD_3] = "abc012",
-    [OP_CALL_METHOD_4] = "abc0123", [OP_CALL_LISTED] = "abl", [OP_RETURN] = "b", [OP_RETURN_K] = "",
-    [OP_MAKE_FUNCTION] = "al", [OP_MAKE_GENERATOR] = "a", [OP_YIELD] = "ab", [OP_GET_AWAITABLE] = "ab",
-    [OP_ARM] = "", [OP_PAUSE_HANDLING] = "", [OP_BEGIN_HANDLING] = "ab", [OP_END_HANDLING] = "b",
-    [OP_CALL_LEN] = "ab0", [OP_CALL_TYPE] = "ab0", [OP_CALL_ISINSTANCE] = "ab01", [OP_CALL_APPEND] = "abc0",
-    [OP_GET_ASYNC_NEXT] = "ab", [OP_END_ASYNC_FOR] = "b", [OP_END_THROW] = "ab", [OP_HELPER] = "hl",
-};
-/* clang-format on */
-
-static const char *fields_of(const Instruction *pc)
-{
-    const char *name = opcodes[pc->op].name;
-    bool is_jump = strncmp(name, "JUMP", 4) == 0;
-
-    if (fields[pc->op])
-        return fields[pc->op];
-    if (pc->op == OP_RAISE)
-        return pc->x == 0 ? "" : pc->x == 1 ? "b" : "bc";
-    if (pc->op == OP_RERAISE)
-        return pc->x ? "bc" : "b";
-    if (pc->op == OP_CALL_UNPACKED)
-        return pc->x ? "abc0" : "abc";
-    if (strncmp(name, "K_", 2) == 0)
-        return "ac";
-    if (strcmp(name + strlen(name) - 2, "_K") == 0)
-        return is_jump ? "b" : "ab";
-    return is_jump ? "bc" : "abc";
-}
-
-static void add_field(Printer *printer, char field)
+static void add_field(Printer *printer, char operand)
 {
 #define X(name) #name,
     static const char *const helpers[] = {HELPERS(X)};
 #undef X
     const Instruction *pc = printer->pc;
-    const Register *list = (const Register *)instruction_after(pc, (ptrdiff_t)opcode_size(pc->op));
+    Registers registers = instruction_registers(pc->op, pc, operand);
 
-    if (field >= 'a' && field <= 'c') {
-        add_register(printer, field == 'a' ? pc->a : field == 'b' ? pc->b : pc->c);
-    } else if (field == 'l') {
-        for (int i = 0; i < pc->c; i++)
-            add_register(printer, list[i]);
-    } else if (field == 'n') {
+    for (size_t index = 0; index < registers.count; index++)
+        add_register(printer, registers.at[index]);
+    if (operand == 'n')
         add_value(printer, small_int(pc->c));
-    } else if (field == 'h') {
+    else if (operand == 'h')
         add_operand(printer, static_name(printer->vm, helpers[pc->x]));
-    } else {
-        add_register(printer, EXTENSION(pc, FourRegisters)->at[field - '0']);
-    }
 }
 
 static void print_instruction(Vm *vm, Builder *out, const Routine *routine, const Instruction *pc)
@@ -204,7 +157,7 @@ static void print_instruction(Vm *vm, Builder *out, const Routine *routine, cons
 
     builder_add_str(vm, out, title);
     builder_add_repeated(vm, out, ' ', NAME_WIDTH - MIN(title->size, NAME_WIDTH));
-    for (const char *field = fields_of(pc); *field; field++)
+    for (const char *field = instruction_operands(pc->op, pc); *field; field++)
         add_field(&printer, *field);
     opcodes[pc->op].add_extension(&printer);
     while (out->data[out->size - 1] == ' ')
@@ -245,6 +198,6 @@ void routine_print(Vm *vm, Builder *out, const Routine *routine)
         if (site && site->position == position && site->handler >= 0)
             builder_add_format(vm, out, "  ; handler @%u", routine->handlers[site->handler].position);
         builder_add_byte(vm, out, '\n');
-        position += instruction_size(pc) / sizeof(Instruction);
+        position += instruction_size(pc->op, pc) / sizeof(Instruction);
     }
 }

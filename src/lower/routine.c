@@ -5,38 +5,13 @@
 
 Field cold_cell = EMPTY;
 
-size_t opcode_size(Opcode op)
-{
-    static const uint8_t sizes[] = {
-#define X(name, extension) SIZE_OF_##name,
-        OPCODES(X)
-#undef X
-    };
-    return sizes[op];
-}
-
-size_t instruction_size(const Instruction *pc)
-{
-    switch (pc->op) {
-    case OP_BUILD_TUPLE:
-    case OP_BUILD_LIST:
-    case OP_UNPACK:
-    case OP_CALL_LISTED:
-    case OP_MAKE_FUNCTION:
-    case OP_HELPER:
-        return opcode_size(pc->op) + register_list_size(pc->c);
-    default:
-        return opcode_size(pc->op);
-    }
-}
-
 #define FOR_EACH_INSTRUCTION(pc, routine)                                                                       \
     for (const Instruction *pc = (routine)->instructions; pc < (routine)->instructions + (routine)->word_count; \
-         pc = instruction_after(pc, (ptrdiff_t)instruction_size(pc)))
+         pc = instruction_after(pc, (ptrdiff_t)instruction_size(routine_opcode(routine, pc), pc)))
 
-static GlobalCache *global_cache_of(const Instruction *pc)
+static GlobalCache *global_cache_of(Opcode op, const Instruction *pc)
 {
-    bool has_one = (pc->op >= OP_GET_GLOBAL && pc->op <= OP_SET_NAME) || pc->op == OP_MAKE_FUNCTION;
+    bool has_one = (op >= OP_GET_GLOBAL && op <= OP_SET_NAME) || op == OP_MAKE_FUNCTION;
     return has_one ? EXTENSION(pc, GlobalCache) : NULL;
 }
 
@@ -54,15 +29,16 @@ const Site *routine_site(const Routine *routine, const Instruction *pc)
 
 static Routine *routine_copy(Vm *vm, const Routine *original, Dict *globals)
 {
-    size_t size = sizeof(Routine) + original->word_count * sizeof(Instruction);
+    size_t size = routine_size(original->word_count, original->site_count);
     Routine *copy = object_new_sized(vm, shape_of(original)->type, size);
 
     memcpy((char *)copy + sizeof(Object), (const char *)original + sizeof(Object), size - sizeof(Object));
     gc_init(copy->globals, globals);
     gc_init(copy->twin, NULL);
+    routine_lift_all_traps(copy);
     FOR_EACH_INSTRUCTION(pc, copy)
     {
-        GlobalCache *cache = global_cache_of(pc);
+        GlobalCache *cache = global_cache_of(pc->op, pc);
         if (cache)
             cache->cell = &cold_cell;
     }
@@ -92,17 +68,21 @@ static void module_cache_trace(Tracer *tracer, AttributeCache *cache)
 
 static void routine_trace(Tracer *tracer, Object *object)
 {
-    if (((Routine *)object)->replacement)
-        return; /* its caches are never read again */
-    FOR_EACH_INSTRUCTION(pc, (Routine *)object)
+    Routine *routine = (Routine *)object;
+
+    trace_weak(tracer, (Field *)&routine->globals, EMPTY);
+    if (routine->replacement || !trace_wants_caches(tracer)) /* A retired routine's are never read again. */
+        return;
+    FOR_EACH_INSTRUCTION(pc, routine)
     {
-        const GlobalCache *cache = global_cache_of(pc);
+        Opcode op = routine_opcode(routine, pc);
+        const GlobalCache *cache = global_cache_of(op, pc);
 
         if (cache && cache->cell != &cold_cell) {
             trace_pointer(tracer, cache->cell);
-        } else if (pc->op == OP_GET_ATTR_MODULE || pc->op == OP_GET_METHOD_MODULE) {
+        } else if (op == OP_GET_ATTR_MODULE || op == OP_GET_METHOD_MODULE) {
             module_cache_trace(tracer, EXTENSION(pc, AttributeCache));
-        } else if (pc->op == OP_CALL_LISTED) {
+        } else if (op == OP_CALL_LISTED) {
             trace_pointer(tracer, EXTENSION(pc, KeywordCache)->code);
         }
     }

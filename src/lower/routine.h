@@ -10,7 +10,9 @@
 typedef struct Site {
     uint32_t position; /* of the instruction, in words */
     int32_t offset;    /* in the bytecode */
+    int32_t earlier;   /* the offset of the last step before it that can have dropped a reference */
     uint32_t live;     /* bit n: temporary n is in use as it starts. The last bit stands for all the rest. */
+    uint32_t kept;     /* the same, less those that it hands over if it calls a Python function */
     int32_t handler;   /* or -1 */
 } Site;
 
@@ -26,7 +28,6 @@ typedef struct Handler {
 /* What may be true of a variable or stack slot. Paths meet by `or`. */
 enum {
     FACT_MAYBE_EMPTY = 1 << 0,
-    FACT_OWNED_BY_LOOP = 1 << 1, /* a for loop's iterator, which may be a generator that only it has seen */
     FACT_ITERATOR = 1 << 2,
     FACT_EXCEPTION = 1 << 3,
     FACT_SITE = 1 << 4,
@@ -69,8 +70,8 @@ enum { NO_SIMPLE_CALL = -1 };
 
 struct Routine {
     Object object;
+    REF(Dict) globals; /* weak, so that code doesn't keep the namespace that it last ran in */
     REF(Code) code;
-    REF(Dict) globals;
     REF(List) made_constants; /* those in the instructions that the code does not keep alive; or NULL */
     REF(const Site) sites;    /* in order of position */
     REF(const Handler) handlers;
@@ -91,8 +92,18 @@ struct Routine {
     bool has_namespace;
     bool handles;                               /* has an except or finally block */
     bool catches;                               /* has a handler that an exception raised while it runs could reach */
-    _Alignas(Value) Instruction instructions[]; /* their caches hold pointers */
+    _Alignas(Value) Instruction instructions[]; /* their caches hold pointers; a Trap for each site follows them */
 };
+
+typedef struct Trap {
+    uint32_t covered : 8; /* the opcode, while count is not zero */
+    uint32_t count : 24;  /* of the anchors that want the trap */
+} Trap;
+
+ALWAYS_INLINE size_t routine_size(size_t word_count, size_t site_count)
+{
+    return sizeof(Routine) + word_count * sizeof(Instruction) + site_count * sizeof(Trap);
+}
 
 extern const TypeSpec routine_spec;
 
@@ -107,6 +118,24 @@ Routine *routine_for(Vm *vm, Code *code, Dict *globals);
 
 /* The last site at or before pc, or the first. */
 const Site *routine_site(const Routine *routine, const Instruction *pc);
+
+/* ---- traps.c ---- */
+
+Opcode routine_covered_opcode(const Routine *routine, const Instruction *pc);
+
+/* An instruction's opcode, whether or not a trap covers it. */
+ALWAYS_INLINE Opcode routine_opcode(const Routine *routine, const Instruction *pc)
+{
+    return UNLIKELY(pc->op == OP_TRAP) ? routine_covered_opcode(routine, pc) : pc->op;
+}
+
+/* Gives an instruction another form, under its trap if it has one. */
+void routine_rewrite(const Routine *routine, const Instruction *pc, Opcode op);
+
+/* A trap stays until it has been lifted as often as it was set. */
+void routine_set_trap(Routine *routine, const Site *site);
+void routine_lift_trap(Routine *routine, const Site *site);
+void routine_lift_all_traps(Routine *routine);
 
 /* ---- twins.c ---- */
 

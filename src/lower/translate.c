@@ -59,15 +59,6 @@ static void load_global(Emitter *emitter)
     stack_push_constant(emitter, EMPTY);
 }
 
-static void discard(Emitter *emitter)
-{
-    const Facts *facts = &emitter->facts;
-
-    if (facts->of[emitter->flow->variable_count + facts->depth - 1] & FACT_OWNED_BY_LOOP)
-        emit(emitter, OP_LEAVE_LOOP, 0, 0, stack_register(emitter, 1), 0);
-    stack_pop(emitter);
-}
-
 /* ---- Operators ---- */
 
 /* An instruction on registers, and whether the next one or two opcodes are its _K and K_ forms. */
@@ -347,7 +338,7 @@ void translate_step(Emitter *emitter)
     case STEP_HELPER:
         return translate_helper(emitter, n & 0xff);
     case BC_POP_TOP:
-        return discard(emitter);
+        return stack_drop(emitter, 1);
     case BC_COPY:
         return stack_push(emitter, *stack_at(emitter, n));
     case BC_SWAP:
@@ -439,8 +430,7 @@ void translate_step(Emitter *emitter)
     case BC_POP_JUMP_IF_NOT_NONE:
         return translate_conditional_jump(emitter);
     case BC_GET_ITER:
-        return emit_unary(emitter, OP_GET_ITER,
-                          step_starts_owned_loop(emitter->flow, step) ? ITERATE_AND_OWN : ITERATE_PLAINLY);
+        return emit_unary(emitter, OP_GET_ITER, ITERATE_PLAINLY);
     case BC_GET_YIELD_FROM_ITER:
         return emit_unary(emitter, OP_GET_ITER, ITERATE_BY_DELEGATING);
     case BC_GET_AITER:

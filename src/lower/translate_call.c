@@ -65,6 +65,13 @@ static Opcode call_form(Emitter *emitter, Register callable, int count, bool has
     return OP_CALL_0 + 2 * count + has_self;
 }
 
+/* For the call that was just emitted. Before 3.11, the caller holds the arguments until the call returns. */
+static void hand_over_arguments(Emitter *emitter, uint32_t kept)
+{
+    if (emitter->flow->code->version->family == FAMILY_311)
+        emitter->sites.items[emitter->sites.len - 1].kept = kept;
+}
+
 void translate_call(Emitter *emitter)
 {
     int count = emitter->step->argument;
@@ -76,6 +83,7 @@ void translate_call(Emitter *emitter)
 
     stack_drop(emitter, 2 - has_self);
 
+    uint32_t kept = emitter->live;
     Register result = result_register(emitter);
     if (keywords || count > 4 || !may_fuse(emitter)) { /* the profiler sees only this form */
         Instruction *call =
@@ -86,6 +94,7 @@ void translate_call(Emitter *emitter)
             emit(emitter, call_form(emitter, callable, count, has_self), count, result, callable, arguments[0]);
         memcpy(EXTENSION(call, FourRegisters)->at, arguments + has_self, count * sizeof(Register));
     }
+    hand_over_arguments(emitter, kept);
 }
 
 bool translate_forwarded_keywords(Emitter *emitter)
@@ -110,8 +119,10 @@ void translate_unpacked_call(Emitter *emitter)
 
     stack_drop(emitter, 2);
 
+    uint32_t kept = emitter->live;
     Instruction *call = emit(emitter, OP_CALL_UNPACKED, has_keywords, result_register(emitter), callable, operands[0]);
     EXTENSION(call, FourRegisters)->at[0] = operands[1];
+    hand_over_arguments(emitter, kept);
 }
 
 static void emit_function(Emitter *emitter, const Step *step, Value code, bool has_closure, int cell_count)

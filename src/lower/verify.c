@@ -43,17 +43,6 @@ static void note_variable(Facts *facts, int variable, uint8_t fact)
         facts->of[variable] = fact;
 }
 
-static bool starts_loop(const Flow *flow, const Step *step)
-{
-    return step->opcode == BC_GET_ITER && step + 2 < flow->steps.items + flow->steps.len &&
-           step[1 + (step[1].opcode == BC_PUSH_NULL)].opcode == BC_FOR_ITER;
-}
-
-bool step_starts_owned_loop(const Flow *flow, const Step *step)
-{
-    return starts_loop(flow, step) && !step->is_target && (step[-1].opcode == BC_CALL || step[-1].opcode == BC_CALL_KW);
-}
-
 static bool may_push_empty_last(const Step *step)
 {
     bool loads_callable =
@@ -70,7 +59,7 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
     facts->depth += effect.pushes - effect.pops;
     switch (step->opcode) {
     case BC_COPY:
-        top[0] = top[-n] & ~FACT_OWNED_BY_LOOP;
+        top[0] = top[-n];
         return;
     case BC_SWAP:
         swapped = top[-n];
@@ -108,7 +97,7 @@ void facts_advance(const Flow *flow, Facts *facts, const Step *step)
     if (may_push_empty_last(step))
         top[effect.pushes - 1] = FACT_MAYBE_EMPTY;
     else if (step->opcode == BC_GET_ITER || step->opcode == BC_GET_AITER)
-        top[0] = FACT_ITERATOR | (starts_loop(flow, step) ? FACT_OWNED_BY_LOOP : 0);
+        top[0] = FACT_ITERATOR;
     else if (step->opcode == BC_PUSH_EXC_INFO)
         top[0] = top[1] = FACT_EXCEPTION;
     else if (step->opcode == STEP_HELPER && (n & 0xff) == HELPER_unfold_exceptions)
@@ -247,16 +236,9 @@ static void reach_handler(Verifier *verifier, Step *step)
     *fresh |= FACT_EXCEPTION;
 }
 
-/* An iterator that has run out needs no closing. */
 static void reach_loop_exit(Verifier *verifier, const Step *step)
 {
-    int depth = verifier->facts.depth - 1;
-    uint8_t *iterator = &verifier->facts.of[verifier->flow->variable_count + depth - step_iterator_distance(step)];
-    uint8_t saved = *iterator;
-
-    *iterator &= ~FACT_OWNED_BY_LOOP;
-    reach(verifier, step, step->target, depth - (step->argument & FOR_EXIT_POPS), 0);
-    *iterator = saved;
+    reach(verifier, step, step->target, verifier->facts.depth - 1 - (step->argument & FOR_EXIT_POPS), 0);
 }
 
 static void follow(Verifier *verifier, Step *step)

@@ -60,7 +60,7 @@ static Value pop(Vm *vm, List *heap, Order order)
     if (heap->len == 0)
         raise_error(vm, EXC_IndexError, "index out of range");
 
-    Value last = heap->items[--heap->len];
+    Value last = list_take_last(vm, heap);
     return heap->len ? replace_top(vm, heap, last, order) : last;
 }
 

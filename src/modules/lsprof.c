@@ -284,7 +284,7 @@ static Value profiler_clear(Vm *vm, Value self, const Arg *arg)
     Profiler *profiler = profiler_outside_timer(vm, self, "clear");
 
     gc_set(vm, profiler, functions, dict_new(vm));
-    gc_init(profiler->current, NULL);
+    gc_clear(vm, profiler, current);
     return NONE;
 }
 

@@ -46,7 +46,7 @@ static void region_release(Vm *vm, Object *object)
     if (region->start)
         munmap(region->start, region->size);
     region->start = NULL;
-    heap_note_outside_memory(vm, region, &region->noted_size, 0);
+    heap_note_outside_memory(vm, &region->noted_size, 0);
 }
 
 static const TypeSpec region_spec = {
@@ -66,7 +66,7 @@ static Region *region_new(Vm *vm, const Map *map, size_t size)
         raise_errno(vm);
     region->start = start;
     region->size = size;
-    heap_note_outside_memory(vm, region, &region->noted_size, MAX(size, (size_t)sysconf(_SC_PAGESIZE)));
+    heap_note_outside_memory(vm, &region->noted_size, MAX(size, (size_t)sysconf(_SC_PAGESIZE)));
     return region;
 }
 
@@ -77,7 +77,7 @@ static void region_retire(Vm *vm, Region *region)
              -1, 0);
     else
         region_release(vm, &region->object);
-    heap_note_outside_memory(vm, region, &region->noted_size, 0);
+    heap_note_outside_memory(vm, &region->noted_size, 0);
 }
 
 static void use_region(Vm *vm, Map *map, Region *region)
@@ -170,6 +170,7 @@ static Value map_create(Vm *vm, Value class, const Arg *arg)
     else
         map->fd = (int)check_result(vm, NEW_DESCRIPTOR(vm, fcntl(fd, F_DUPFD_CLOEXEC, 0)));
     use_region(vm, map, region_new(vm, map, size));
+    gc_register_finalizer(vm, map, STAKE_RESOURCE);
     if (!map->tracks_file && map->fd != -1) {
         close(map->fd);
         map->fd = -1;
@@ -195,7 +196,15 @@ static Value map_close(Vm *vm, Value self, const Arg *arg)
         region_retire(vm, map->region);
     map->data = NULL;
     map_release(vm, &map->object);
+    object_note_closed(vm, &map->object);
     return NONE;
+}
+
+/* At exit a mapping may still be lent, and then the process takes it away. */
+static void map_finalize(Vm *vm, Value self)
+{
+    if (!((Map *)self)->exports)
+        map_close(vm, self, NULL);
 }
 
 static Value map_enter(Vm *vm, Value self, const Arg *arg)
@@ -535,13 +544,14 @@ static const Method map_methods[] = {
 static const TypeSpec map_spec = {
     .name = "mmap.mmap",
     .size = sizeof(Map),
-    .flags = TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE,
+    .flags = TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE | TYPE_FINALIZES_ON_REQUEST,
     .traced = TRACED(Map, region, region),
     .release = map_release,
     .create = {"mmap(fileno: int, length: index, flags: int = 1, prot: int = 3, access: int = 0, offset: index = 0, *, "
                "trackfd: bool = True)",
                map_create, "Part of a file as memory: all of it for a length of 0, and no file for a fileno of -1."},
     .slots = {.repr = map_repr,
+              .finalize = map_finalize,
               .len = map_len,
               .get_item = map_get_item,
               .set_item = map_set_item,

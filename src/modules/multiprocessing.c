@@ -20,6 +20,7 @@ typedef struct SemLock {
     uint64_t owner; /* the thread that took it last */
     int kind, largest_value;
     int count; /* how many more times this process has taken it than given it back */
+    LockRecord record;
 } SemLock;
 
 static SemLock *lock_allocate(Vm *vm, Value class, ptrdiff_t kind, ptrdiff_t largest_value)
@@ -38,7 +39,7 @@ static Value lock_adopt(Vm *vm, SemLock *lock, sem_t *handle)
     if (handle == SEM_FAILED)
         raise_errno(vm);
     lock->handle = handle;
-    heap_note_outside_memory(vm, lock, &lock->noted_size, (size_t)sysconf(_SC_PAGESIZE)); /* each is a mapping */
+    heap_note_outside_memory(vm, &lock->noted_size, (size_t)sysconf(_SC_PAGESIZE)); /* each is a mapping */
     return to_value(lock);
 }
 
@@ -68,7 +69,7 @@ static void lock_release_handle(Vm *vm, Object *object)
 {
     if (((SemLock *)object)->handle)
         sem_close(((SemLock *)object)->handle);
-    heap_note_outside_memory(vm, object, &((SemLock *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((SemLock *)object)->noted_size, 0);
 }
 
 static bool is_mine(Vm *vm, const SemLock *lock)
@@ -89,7 +90,8 @@ static bool take(Vm *vm, SemLock *lock, bool waits, int64_t timeout)
         return true;
     if (waits)
         handle_signals_before_wait(vm);
-    if (waits && BLOCKING(vm, call_wait, .data = lock->handle, .number = deadline_after(timeout)) == 0)
+    if (waits && BLOCKING(vm, call_wait, .data = lock->handle, .number = deadline_after(timeout),
+                          .awaits = AWAITS_ANOTHER, .subject = to_value(lock)) == 0)
         return true;
     if (errno != EAGAIN && errno != ETIMEDOUT)
         raise_errno(vm);
@@ -100,6 +102,8 @@ static Value acquire(Vm *vm, SemLock *lock, bool waits, int64_t timeout)
 {
     if (!(lock->kind == RECURSIVE_MUTEX && is_mine(vm, lock)) && !take(vm, lock, waits, timeout))
         return FALSE;
+    if (lock->largest_value == 1 && lock->count == 0)
+        gc_note_locked(vm, &lock->record);
     lock->count++;
     lock->owner = vm->thread->identifier;
     return TRUE;
@@ -133,8 +137,10 @@ static Value lock_release(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_AssertionError, "attempt to release recursive lock not owned by thread");
     if (lock->kind == SEMAPHORE && current_value(vm, self) >= lock->largest_value)
         raise_error(vm, EXC_ValueError, "semaphore or lock released too many times");
-    if (lock->kind == SEMAPHORE || lock->count == 1)
+    if (lock->kind == SEMAPHORE || lock->count == 1) {
         check_result(vm, sem_post(lock->handle));
+        gc_note_unlocked(vm, &lock->record);
+    }
     lock->count--;
     return NONE;
 }

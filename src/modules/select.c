@@ -1,6 +1,7 @@
 /* The select module: waiting for descriptors with select, poll or epoll. */
 #include "modules/system.h"
 #include "object/object.h"
+#include "runtime/import.h"
 #include "runtime/sandbox.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ static int largest_descriptor(Vm *vm, const Watched *watched, size_t count)
     return largest;
 }
 
-static Value wait_for_watched(Vm *vm, const Watched *watched, size_t count, int64_t deadline)
+static Value wait_for_watched(Vm *vm, const Watched *watched, size_t count, int64_t deadline, Value subject)
 {
     int largest = largest_descriptor(vm, watched, count);
     size_t set_size = (size_t)(largest / LONG_BIT + 1) * sizeof(long);
@@ -80,7 +81,7 @@ static Value wait_for_watched(Vm *vm, const Watched *watched, size_t count, int6
     for (size_t i = 0; i < count; i++)
         *word_for(asked, set_size, &watched[i]) |= 1UL << watched[i].fd % LONG_BIT;
     check_result(vm, WAITING(vm, call_select, .fd = largest, .data = asked, .extra = ready, .size = set_size,
-                             .number = deadline));
+                             .number = deadline, .subject = subject));
     for (size_t i = 0; i < count; i++) {
         if (*word_for(ready, set_size, &watched[i]) >> watched[i].fd % LONG_BIT & 1)
             list_append(vm, as_list(as_tuple(lists)->items[watched[i].set]), watched[i].file);
@@ -99,7 +100,7 @@ static Value select_select(Vm *vm, Value module, const Arg *arg)
         FOR_EACH(vm, file, arg[set].value)
         vector_push(vm, &watched, (Watched){file, descriptor_of(vm, file), set});
     }
-    return wait_for_watched(vm, watched.items, watched.len, deadline_after(timeout));
+    return wait_for_watched(vm, watched.items, watched.len, deadline_after(timeout), arg[0].value);
 }
 
 /* ---- poll ---- */
@@ -168,7 +169,8 @@ static Value poll_poll(Vm *vm, Value self, const Arg *arg)
         vector_push(vm, &watched,
                     (struct pollfd){shown_descriptor(vm, (int)as_small_int(fd)), (short)as_small_int(events)});
     begin_polling(vm, &polling, (Poll *)self);
-    check_result(vm, WAITING(vm, call_poll, .data = watched.items, .size = watched.len, .number = deadline));
+    check_result(
+        vm, WAITING(vm, call_poll, .subject = self, .data = watched.items, .size = watched.len, .number = deadline));
     cleanup_run(vm, &polling.cleanup);
     for (size_t i = 0; i < watched.len; i++) {
         if (watched.items[i].revents)
@@ -224,6 +226,7 @@ static Value epoll_new(Vm *vm, Value class, const Arg *arg)
     Epoll *epoll = object_new(vm, as_type(class));
     epoll->fd = (int)check_result(vm, NEW_DESCRIPTOR(vm, sandbox_admit(vm->host, epoll_create1(EPOLL_CLOEXEC))));
     epoll->is_open = sandbox_hold(vm->host, epoll->fd);
+    gc_register_finalizer(vm, epoll, STAKE_RESOURCE);
     return to_value(epoll);
 }
 
@@ -233,6 +236,7 @@ static Value epoll_fromfd(Vm *vm, Value class, const Arg *arg)
 
     epoll->fd = (int)arg[0].index;
     epoll->is_open = true;
+    gc_register_finalizer(vm, epoll, STAKE_RESOURCE);
     return to_value(epoll);
 }
 
@@ -248,6 +252,7 @@ static void epoll_release(Vm *vm, Object *object)
 static Value epoll_close(Vm *vm, Value self, const Arg *arg)
 {
     epoll_release(vm, as_object(self));
+    gc_cancel_finalizer(vm, as_object(self));
     return NONE;
 }
 
@@ -279,6 +284,14 @@ static ssize_t call_epoll_wait(const Operands *call)
     return epoll_wait(call->fd, call->data, (int)call->size, deadline_milliseconds(call->number));
 }
 
+/* A finalizer that runs inside the wait may schedule a callback, which the loop must wake up to see. */
+static bool serves_event_loop(Vm *vm)
+{
+    Value module = import_loaded(vm, NAME("_asyncio"));
+
+    return module && call_method(vm, module, NAME("_get_running_loop"), NO_ARGS) != NONE;
+}
+
 static Value epoll_poll(Vm *vm, Value self, const Arg *arg)
 {
     int64_t deadline = deadline_after(parse_timeout(vm, arg[0].value, 1, "timeout must be an integer or None"));
@@ -287,8 +300,9 @@ static Value epoll_poll(Vm *vm, Value self, const Arg *arg)
     if (room < 1)
         raise_error(vm, EXC_ValueError, "maxevents must be greater than 0, got %zd", room);
     struct epoll_event *events = heap_payload(vm, (size_t)room * sizeof *events);
-    ssize_t count = check_result(vm, WAITING(vm, call_epoll_wait, .holds_fd = true, .fd = open_epoll(vm, self),
-                                             .data = events, .size = (size_t)room, .number = deadline));
+    ssize_t count = check_result(vm, WAITING(vm, call_epoll_wait, .subject = self, .ends_early = serves_event_loop,
+                                             .holds_fd = true, .fd = open_epoll(vm, self), .data = events,
+                                             .size = (size_t)room, .number = deadline));
     List *ready = list_new(vm, (size_t)count);
     for (ssize_t i = 0; i < count; i++)
         list_append(vm, ready, TUPLE(vm, small_int(events[i].data.fd), small_int(events[i].events)));
@@ -311,6 +325,11 @@ static Value epoll_closed(Vm *vm, Value self)
     return bool_value(!((Epoll *)self)->is_open);
 }
 
+static void epoll_finalize(Vm *vm, Value self)
+{
+    epoll_release(vm, as_object(self));
+}
+
 static const Method epoll_methods[] = {
     {"@classmethod fromfd(fd: int, /)", epoll_fromfd, "Take over an epoll descriptor."},
     {"register(fd, eventmask: index = 7)", epoll_register, "Watch a descriptor for these events."},
@@ -328,7 +347,9 @@ static const Method epoll_methods[] = {
 static const TypeSpec epoll_spec = {
     .name = "select.epoll",
     .size = sizeof(Epoll),
+    .flags = TYPE_FINALIZES_ON_REQUEST,
     .release = epoll_release,
+    .slots = {.finalize = epoll_finalize},
     .create = {"epoll(sizehint: int = -1, flags: int = 0)", epoll_new, "A set of descriptors that the kernel watches."},
     .methods = epoll_methods,
     .accessors = (const Accessor[]){{"closed", epoll_closed}, {0}},

@@ -131,7 +131,8 @@ static void wait_for_any_signal(void *unused)
 static Value signal_pause(Vm *vm, Value self, const Arg *arg)
 {
     handle_signals_before_wait(vm);
-    vm_blocking(vm, wait_for_any_signal, NULL);
+    gc_settle_thoroughly(vm, STAKE_ACTION, self);
+    gc_wait(vm, self, wait_for_any_signal, NULL);
     return conclude(vm, 0);
 }
 
@@ -188,7 +189,8 @@ static Value signal_sigwait(Vm *vm, Value self, const Arg *arg)
 {
     Wait wait = {to_signal_set(vm, arg[0].value)};
 
-    vm_blocking(vm, wait_for_set, &wait);
+    gc_settle_thoroughly(vm, STAKE_ACTION, self);
+    gc_wait(vm, self, wait_for_set, &wait);
     conclude(vm, wait.error);
     return small_int(wait.number);
 }
@@ -212,7 +214,8 @@ static Value wait_for_info(Vm *vm, const Arg *arg, int64_t timeout)
     siginfo_t info;
 
     handle_signals_before_wait(vm);
-    if (BLOCKING(vm, call_sigtimedwait, .extra = &set, .data = &info, .number = deadline_after(timeout)) < 0)
+    if (BLOCKING(vm, call_sigtimedwait, .awaits = AWAITS_ANOTHER, .extra = &set, .data = &info,
+                 .number = deadline_after(timeout)) < 0)
         return conclude(vm, errno == EAGAIN ? 0 : errno);
 
     const Value fields[] = {small_int(info.si_signo),        small_int(info.si_code), small_int(info.si_errno),

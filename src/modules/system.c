@@ -35,14 +35,47 @@ static void perform(void *data)
         pending->result = sandbox_let_go(call->host, call->fd, pending->work(call));
 }
 
-ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands)
+static ssize_t make_call(Vm *vm, SystemCall *work, const Operands *operands, bool really_waits)
 {
     PendingCall pending = {work, *operands, -1};
 
     pending.operands.host = vm->host;
     pending.operands.stop = limits_system_stop(vm);
-    vm_blocking(vm, perform, &pending);
+    if (really_waits)
+        gc_wait(vm, operands->subject, perform, &pending);
+    else
+        vm_blocking(vm, perform, &pending);
     return pending.result;
+}
+
+static ssize_t call_poll(const Operands *call)
+{
+    return poll(&(struct pollfd){call->fd, (short)call->flags}, 1, deadline_milliseconds(call->number));
+}
+
+bool descriptor_wait(Vm *vm, int fd, int events, int64_t deadline, Value subject)
+{
+    return check_result(vm, WAITING(vm, call_poll, .fd = fd, .flags = events, .number = deadline, .subject = subject));
+}
+
+/* A doubt takes a full collection to end, so that is put off for as long as the descriptor may soon be ready. */
+static void settle_before_waiting(Vm *vm, const Operands *call)
+{
+    gc_settle(vm, STAKE_NOTICE, call->subject);
+    if (LIKELY(!gc_has_doubts(vm, STAKE_ACTION)))
+        return;
+    if (call->awaits == AWAITS_ANOTHER || is_sandboxed(vm) /* where the descriptor may be the host's */ ||
+        (!(fcntl(call->fd, F_GETFL) & O_NONBLOCK) &&
+         make_call(vm, call_poll, &(Operands){.fd = call->fd, .flags = call->awaits, .number = gc_end_of_patience(vm)},
+                   true) <= 0))
+        gc_settle_thoroughly(vm, STAKE_ACTION, call->subject);
+}
+
+ssize_t blocking_call_once(Vm *vm, SystemCall *work, const Operands *operands)
+{
+    if (operands->awaits)
+        settle_before_waiting(vm, operands);
+    return make_call(vm, work, operands, operands->awaits);
 }
 
 ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands)
@@ -54,21 +87,44 @@ ssize_t blocking_call(Vm *vm, SystemCall *work, const Operands *operands)
     return result;
 }
 
-/* The command breaks off a wait with a signal. A library may not, so it looks up now and then. */
+/* Gives 0 after a signal too, once its handlers have run. */
+static ssize_t wait_until(Vm *vm, SystemCall *work, Operands operands, int64_t deadline)
+{
+    operands.number = deadline;
+
+    ssize_t result = make_call(vm, work, &operands, deadline > 0 && !gc_is_unsettled(vm, STAKE_NOTICE));
+    if (result != -1 || errno != EINTR)
+        return result;
+    vm_poll(vm);
+    return 0;
+}
+
+/* Only a wait that really blocks is worth settling for, so while that is to do, it first looks without waiting. The
+ * command breaks off a wait with a signal. A library may not, so it looks up now and then. */
 ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands)
 {
     const int64_t deadline = operands.number;
 
     handle_signals_before_wait(vm);
     for (;;) {
-        if (limits_system_stop(vm))
-            operands.number = MIN(deadline, deadline_after(OS_STOP_INTERVAL));
+        bool is_unsettled = gc_is_unsettled(vm, STAKE_NOTICE), has_finalized = false;
+        int64_t patience = gc_end_of_patience(vm), end = is_unsettled ? 0 : MIN(deadline, patience);
 
-        ssize_t result = blocking_call(vm, work, &operands);
-        if (result || operands.number == deadline)
+        if (limits_system_stop(vm))
+            end = MIN(end, deadline_after(OS_STOP_INTERVAL));
+
+        ssize_t result = wait_until(vm, work, operands, end);
+        int64_t now = result ? 0 : os_monotonic_time();
+        if (result || now >= deadline)
             return result;
+        if (is_unsettled)
+            has_finalized = gc_settle(vm, STAKE_NOTICE, operands.subject);
+        else if (now >= patience)
+            has_finalized = gc_settle_thoroughly(vm, STAKE_NOTICE, operands.subject);
         if (vm_is_stopped(vm))
             raise_stop(vm);
+        if (has_finalized && operands.ends_early && operands.ends_early(vm))
+            return 0;
     }
 }
 
@@ -127,14 +183,13 @@ int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
     SystemCall *work =
         is_sandboxed(vm) && limits_system_stop(vm) && !(flags & O_NONBLOCK) ? call_stoppable_open : call_open;
 
-    io_flush_path(vm, path);
     return NEW_DESCRIPTOR(vm, BLOCKING(vm, work, .path = path, .flags = flags, .number = mode));
 }
 
-ssize_t system_read(Vm *vm, int fd, void *data, size_t size)
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait)
 {
     handle_signals_before_wait(vm);
-    return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size);
+    return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size, .awaits = may_wait ? POLLIN : 0);
 }
 
 ssize_t system_write(Vm *vm, int fd, const void *data, size_t size)
@@ -142,9 +197,34 @@ ssize_t system_write(Vm *vm, int fd, const void *data, size_t size)
     return BLOCKING(vm, call_write, .fd = fd, .data = (void *)data, .size = size);
 }
 
-Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size)
+/* An event loop asks for 256 KiB at each read, and mostly gets a few bytes. */
+typedef struct ReadState {
+    Bytes *spare; /* all zeroes; NULL while it is in use */
+} ReadState;
+
+VM_STATE(ReadState, read_state)
+
+Bytes *read_room_take(Vm *vm, size_t size)
 {
-    return to_value(size >= bytes->size / 2 ? bytes_truncate(vm, bytes, size) : bytes_new(vm, bytes->data, size));
+    ReadState *state = read_state(vm);
+    Bytes *room = state->spare;
+
+    if (!room || room->size != size)
+        return bytes_new(vm, NULL, size);
+    state->spare = NULL;
+    return room;
+}
+
+Value read_room_finish(Vm *vm, Bytes *room, size_t size)
+{
+    enum { SMALLEST_SPARE = 1024, LARGEST_SPARE = 1024 * 1024 };
+    Bytes *result = bytes_truncate(vm, room, size);
+
+    if (result != room && room->size >= SMALLEST_SPARE && room->size <= LARGEST_SPARE) {
+        memset(room->data, 0, size);
+        read_state(vm)->spare = room;
+    }
+    return to_value(result);
 }
 
 struct iovec *buffer_pieces(Vm *vm, Loans *loans, Value buffers, bool writable, size_t *count)

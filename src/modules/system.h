@@ -1,6 +1,7 @@
 /* What the modules that call the operating system share: blocking calls, descriptors, paths and times. */
 #pragma once
 
+#include "heap/mortal.h"
 #include "object/buffer.h"
 #include "object/module.h"
 #include "os/os.h"
@@ -20,7 +21,14 @@ typedef struct Operands {
     void *data, *extra;
     size_t size;
     int64_t number;
+
+    /* For a call that may wait for another thread or process, which a late finalizer could be keeping it from. */
+    int awaits;    /* the events of poll that `fd` is waiting for, or AWAITS_ANOTHER; 0 if it doesn't wait */
+    Value subject; /* see heap/mortal.h */
+    bool (*ends_early)(Vm *vm); /* for blocking_wait: whether to give 0 at once if a finalizer has run; may be NULL */
 } Operands;
+
+enum { AWAITS_ANOTHER = -1 };
 
 /* Gives -1 and sets errno if it fails. It runs without the VM's lock. */
 typedef ssize_t SystemCall(const Operands *operands);
@@ -45,6 +53,9 @@ ssize_t blocking_wait(Vm *vm, SystemCall *work, Operands operands);
 
 #define WAITING(vm, work, ...) blocking_wait(vm, work, (Operands){__VA_ARGS__})
 
+/* Waits for poll's events. False if the deadline comes first. */
+bool descriptor_wait(Vm *vm, int fd, int events, int64_t deadline, Value subject);
+
 /* Raises the OSError for errno. */
 NORETURN void raise_errno(Vm *vm);
 
@@ -56,7 +67,8 @@ static inline ssize_t check_result(Vm *vm, ssize_t result)
     return result;
 }
 
-/* After a failure: if descriptors ran out, collects the files that were dropped and says to try once more. Keeps errno.
+/* After a failure: if descriptors ran out, collects the files that are in dead cycles and says to try once more. Keeps
+ * errno.
  */
 bool descriptors_reclaim(Vm *vm);
 
@@ -69,11 +81,13 @@ bool descriptors_reclaim(Vm *vm);
 
 /* Through the host table. Each gives -1 and sets errno if it fails. */
 int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode);
-ssize_t system_read(Vm *vm, int fd, void *data, size_t size);
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait); /* false for a file on disk */
 ssize_t system_write(Vm *vm, int fd, const void *data, size_t size);
 
-/* The first `size` bytes of new bytes that a read has filled, copied only if keeping them in place would waste much. */
-Value bytes_keep_prefix(Vm *vm, Bytes *bytes, size_t size);
+/* Room for the system to read into, and then the first `size` bytes of it. Room that was mostly unused is used again.
+ */
+Bytes *read_room_take(Vm *vm, size_t size);
+Value read_room_finish(Vm *vm, Bytes *room, size_t size);
 
 /* The buffers in an iterable, for readv and its like. */
 struct iovec *buffer_pieces(Vm *vm, Loans *loans, Value buffers, bool writable, size_t *count);

@@ -134,7 +134,7 @@ static Value time_sleep(Vm *vm, Value module, const Arg *arg)
     /* Even a sleep of no time lets other threads run. */
     int64_t deadline = deadline_after(duration);
     vm_request_poll(vm, POLL_THREAD_SWITCH);
-    while (thread_wait(vm, &deadline, deadline))
+    while (thread_wait(vm, module, deadline))
         continue;
     vm_poll(vm);
     return NONE;

@@ -11,6 +11,7 @@ static Value module_create(Vm *vm, Value class, const Arg *arg)
     Dict *dict = dict_new(vm);
     Module *module = object_new(vm, as_type(class));
 
+    gc_make_lasting(dict);
     gc_set(vm, module, dict, dict);
     return to_value(module);
 }

@@ -68,7 +68,7 @@ Str *value_format(Vm *vm, Value value, Str *specification)
 
 static void leave_repr(Vm *vm, Cleanup *cleanup)
 {
-    as_list(vm->run.in_repr)->len--;
+    list_take_last(vm, as_list(vm->run.in_repr));
 }
 
 Value repr_guarded(Vm *vm, Value container, UnarySlot *write, const char *placeholder)

@@ -263,9 +263,15 @@ static void *object_register(Vm *vm, Object *object, const Shape *shape)
         if (shape->flags & SHAPE_RELEASES)
             gc_register_release(vm, object);
         if (shape->flags & SHAPE_FINALIZES)
-            gc_register_finalizer(vm, object);
+            gc_register_finalizer(vm, object, STAKE_ACTION);
     }
     return object;
+}
+
+void object_note_closed(Vm *vm, Object *object)
+{
+    if (!(shape_of(object)->flags & SHAPE_FINALIZES))
+        gc_cancel_finalizer(vm, object);
 }
 
 void *object_new(Vm *vm, Type *type)
@@ -425,9 +431,10 @@ static void view_take_contents(Vm *vm, Dict *view, Dict *filled)
     struct DictTable *empty = view->table;
 
     gc_init(view->table, filled->table);
-    gc_init(view->owner, NULL);
+    gc_clear(vm, view, owner);
     view->len = filled->len;
     gc_touch(vm, view);
+    gc_end_view(vm, view);
     gc_set(vm, filled, table, empty);
     filled->len = 0;
 }
@@ -447,8 +454,7 @@ void instance_use_dictionary(Vm *vm, Object *object)
         dict_set_str(vm, filled, as_str(shape->names->items[i]), instance_slot(object, i));
     if (attributes->dict)
         view_take_contents(vm, attributes->dict, filled);
-    else
-        gc_set(vm, attributes, dict, filled);
+    gc_set(vm, attributes, dict, attributes->dict ?: filled); /* It holds that now, and doesn't just show it. */
     for (size_t i = 0; i < shape->attribute_count; i++)
         instance_store(vm, object, i, EMPTY);
     object_set_shape(vm, object, next);
@@ -488,7 +494,7 @@ void instance_set_class(Vm *vm, Object *object, Type *type)
         }
     }
     if ((next->flags & SHAPE_FINALIZES) && !(shape->flags & SHAPE_FINALIZES) && !(object->gc_flags & GC_FINALIZABLE))
-        gc_register_finalizer(vm, object);
+        gc_register_finalizer(vm, object, STAKE_ACTION);
     object_set_shape(vm, object, next);
 }
 

@@ -187,7 +187,7 @@ static Layout *layout_new(Vm *vm, const StructSequenceSpec *spec)
 
     for (const char *at = spec->fields; *at; at++)
         room += *at == ' ';
-    Layout *layout = vm_add_state(vm, spec, sizeof(Layout) + room * sizeof(Member) + text_size);
+    Layout *layout = vm_add_state(vm, spec, sizeof(Layout) + room * sizeof(Member) + text_size, false);
     char *names = memcpy(layout->members + room, spec->fields, text_size), *rest;
     for (char *name = strtok_r(names, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
         size_t offset = offsetof(Tuple, items) + layout->field_count++ * sizeof(Value);

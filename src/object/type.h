@@ -244,4 +244,8 @@ void *object_new(Vm *vm, Type *type);
 /* For TYPE_VARIABLE_SIZE: `size` is the struct with its items. */
 void *object_new_sized(Vm *vm, Type *type, size_t size);
 
+/* For an instance of a type that finalizes on request: it has nothing left to finalize, unless its class has __del__.
+ */
+void object_note_closed(Vm *vm, Object *object);
+
 #define NEW(vm, spec) object_new(vm, type_from_spec(vm, &(spec)))

@@ -18,7 +18,7 @@ void weakref_run_callback(Vm *vm, WeakReference *reference)
 {
     Value callback = reference->callback, error = EMPTY;
 
-    gc_init(reference->callback, EMPTY);
+    gc_clear(vm, reference, callback);
     if (!try_call(vm, callback, ARGS(to_value(reference)), &error))
         report_unraisable(vm, error, NULL, callback);
 }
@@ -49,6 +49,12 @@ bool object_finalizes_in_python(const Object *object)
            object->kind == KIND_COROUTINE || object->kind == KIND_ASYNC_GENERATOR;
 }
 
+bool object_is_weak_reference(const Object *object)
+{
+    const TypeSpec *spec = shape_of(object)->type->spec;
+    return spec == &weakref_spec || spec == &weak_proxy_spec || spec == &weak_callable_proxy_spec;
+}
+
 const char *object_debug_name(const Object *object)
 {
     const Shape *shape = shape_of(object);
@@ -56,6 +62,13 @@ const char *object_debug_name(const Object *object)
 }
 
 /* ---- References ---- */
+
+/* A function or a method mostly just takes its reference out of a table. An instance, such as weakref.finalize makes,
+ * stands for any work at all. */
+static Stake stake_of(Vm *vm, Value callback)
+{
+    return type_of(vm, callback)->flags & TYPE_IS_CLASS ? STAKE_ACTION : STAKE_NOTICE;
+}
 
 /* Without a callback, one reference of each native type serves everyone. */
 static Value reference_new(Vm *vm, Type *type, Value target, Value callback)
@@ -69,7 +82,7 @@ static Value reference_new(Vm *vm, Type *type, Value target, Value callback)
 
     WeakReference *reference = object_new(vm, type);
     gc_init(reference->callback, callback == NONE ? EMPTY : callback);
-    weak_attach(vm, reference, target);
+    weak_attach(vm, reference, target, stake_of(vm, callback));
     return to_value(reference);
 }
 

@@ -94,7 +94,7 @@ static Value standard_file(Vm *vm, int fd, const char *name)
 
     File *file = file_from_descriptor(vm, fd, to_value(str_format(vm, "<%s>", name)), fd ? "w" : "r",
                                       unbuffered ? 0 : -1, false);
-    gc_cancel_finalizer(as_object(file->stream)); /* A __del__ may still print at exit. */
+    gc_cancel_finalizer(vm, as_object(file->stream)); /* A __del__ may still print at exit. */
     if (colon > setting)
         gc_set(vm, file, encoding, string_new(vm, setting, (size_t)(colon - setting)));
     else if (vm->host->is_terminal(vm->host, fd))

@@ -31,7 +31,7 @@ static struct stat status_of(Vm *vm, Str *path)
     const char *text = str_to_os(vm, path);
     struct stat status;
 
-    io_flush_path(vm, text);
+    io_settle_path(vm, text, EMPTY);
     return UNLOCKED(vm, vm->host->stat(vm->host, text, &status)) == 0 ? status : (struct stat){0};
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "interp/frame.h"
+#include "interp/anchors.h"
 #include "modules/io/io.h"
 #include "object/codec.h"
 #include "object/dialect.h"
@@ -54,6 +54,7 @@ static void start(Vm *vm, void *unused)
     exceptions_create(vm);
     limits_create(vm);
     vm->roots.modules = dict_new(vm);
+    gc_make_lasting(vm->roots.modules);
     if (vm->config->bare) {
         vm->roots.builtins = dict_new(vm);
         return;
@@ -89,6 +90,7 @@ Vm *vm_create(const Config *config)
         vm->dialect = config->dialect;
         vm->max_str_digits = config->has_max_str_digits ? config->max_str_digits : DEFAULT_MAX_STR_DIGITS;
         choose_hash_key(vm);
+        interpreter_fill_table(vm);
     }
     if (!runtime || !threads_create(vm) || !heap_create(vm, config->largest_memory_limit)) {
         say(config, "krait: not enough memory to start\n");
@@ -127,7 +129,6 @@ static void run_exit_step(Vm *vm, void *data)
 static void finalize_objects(Vm *vm, void *unused)
 {
     gc_finalize_all(vm);
-    io_flush_all(vm);
 }
 
 static void flush_standard_streams(Vm *vm, void *succeeded)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "heap/interrupt.h"
+#include "heap/mortal.h"
 #include "heap/quota.h"
 #include "interp/tracing.h"
 #include "object/object.h"
@@ -18,8 +19,6 @@
 enum {
     DEFAULT_RECURSION_LIMIT = 1000,
     DEFAULT_SWITCH_INTERVAL = 5000000,
-    SHORTEST_IDLE_TIME = 100000000,
-    IDLE_TIME_PER_COLLECTION = 50,        /* so idle collections take a fiftieth of the time at most */
     THREAD_STACK_UNDER_LIMIT = 512 << 10, /* the C stack that a thread may use under a memory limit, which is counted */
     HEAP_FOR_STARTING = 512 << 10,        /* what a new thread may need before it can tell its starter that it runs */
     FREEZE_PATIENCE = 100000000,
@@ -101,6 +100,7 @@ static void lock_acquire(Runtime *runtime, RuntimeThread *thread)
 
     runtime->vm.thread = &thread->thread;
     runtime->vm.run = thread->thread.parked;
+    gc_resume_thread(&runtime->vm);
     if (thread == runtime->main_thread && signals_pending(&runtime->vm))
         vm_request_poll(&runtime->vm, POLL_SIGNAL);
 }
@@ -229,7 +229,7 @@ static void handle_poll(Vm *vm, bool with_signals)
 
     uint32_t reasons = __atomic_fetch_and(&vm->poll, POLL_STOP | POLL_METERED, __ATOMIC_ACQUIRE);
     if (reasons & POLL_FINALIZERS)
-        tracing_hide(vm, gc_run_finalizers);
+        gc_run_finalizers(vm);
 
     /* Only the main thread runs signal handlers; it finds the signal when it next takes the lock. */
     bool gives_way = reasons & POLL_THREAD_SWITCH || (reasons & POLL_SIGNAL && !thread_is_main(vm));
@@ -302,49 +302,31 @@ static void sleep_until_woken(void *data)
     os_semaphore_wait(sleep->semaphore, sleep->deadline);
 }
 
-void threads_note_socket_use(Vm *vm)
-{
-    threads_state(vm)->has_used_sockets = true;
-}
-
-/* When a wait that starts now should break off for a collection. */
-static int64_t idle_deadline(Vm *vm, int64_t deadline)
-{
-    const ThreadsState *state = threads_state(vm);
-
-    if (deadline != OS_NEVER || !state->has_used_sockets || !thread_is_main(vm))
-        return OS_NEVER;
-    return os_monotonic_time() +
-           MAX(state->idle_collection_time * IDLE_TIME_PER_COLLECTION, (int64_t)SHORTEST_IDLE_TIME);
-}
-
-static void collect_while_idle(Vm *vm)
-{
-    int64_t start = os_monotonic_time();
-
-    threads_state(vm)->has_used_sockets = false;
-    gc_collect(vm);
-    threads_state(vm)->idle_collection_time = os_monotonic_time() - start;
-}
-
+/* A finalizer may be what the thread would wait for. Only if that takes long is it worth a full collection to see. */
 WaitResult thread_wait_quietly(Vm *vm, const void *key, int64_t deadline)
 {
+    enum { LONG_WAIT = 1000000000 };
     RuntimeThread *thread = current_thread(vm);
-    int64_t idle_from = idle_deadline(vm, deadline);
 
     if (vm_is_stopped(vm))
         raise_stop(vm);
     if (deadline != OS_NEVER && os_monotonic_time() >= deadline)
         return WAIT_TOO_LATE;
+    if (deadline == OS_NEVER || deadline - os_monotonic_time() > LONG_WAIT)
+        gc_note_long_wait(vm);
+    if (gc_settle(vm, STAKE_NOTICE, to_value(key)))
+        return WAIT_BROKEN_OFF;
+
+    int64_t end_of_patience = gc_end_of_patience(vm);
     waiters_add(&runtime_of(vm)->waiters, &thread->waiter, key);
-    vm_blocking(vm, sleep_until_woken, &(Sleep){&thread->wakeup, MIN(deadline, idle_from)});
+    gc_wait(vm, to_value(key), sleep_until_woken, &(Sleep){&thread->wakeup, MIN(deadline, end_of_patience)});
     if (!thread->waiter.key)
         return WAIT_WOKEN;
     waiters_remove(&runtime_of(vm)->waiters, &thread->waiter);
     if (vm_is_stopped(vm))
         raise_stop(vm);
-    if (idle_from != OS_NEVER && os_monotonic_time() >= idle_from)
-        collect_while_idle(vm);
+    if (end_of_patience != OS_NEVER && os_monotonic_time() >= end_of_patience)
+        gc_settle_thoroughly(vm, STAKE_NOTICE, to_value(key));
     return WAIT_BROKEN_OFF;
 }
 
@@ -400,10 +382,12 @@ static void thread_enrol(Vm *vm, RuntimeThread *thread)
         ((RuntimeThread *)vm->threads)->previous = thread;
     __atomic_store_n(&vm->threads, &thread->thread, __ATOMIC_RELEASE); /* for a signal handler that walks the list */
     runtime_of(vm)->thread_count++;
+    gc_add_thread(vm, &thread->thread);
 }
 
 static void thread_withdraw(Vm *vm, const RuntimeThread *thread)
 {
+    gc_remove_thread(vm, &thread->thread);
     *(thread->previous ? &thread->previous->thread.next : &vm->threads) = thread->thread.next;
     if (thread->thread.next)
         ((RuntimeThread *)thread->thread.next)->previous = thread->previous;
@@ -563,6 +547,7 @@ void threads_after_fork(Vm *vm)
     os_mutex_init(&runtime->mutex);
     runtime->first_in_line = NULL;
     runtime->main_thread = current_thread(vm);
+    gc_after_fork(vm);
     vm->threads = vm->thread;
     vm->thread->next = NULL;
     current_thread(vm)->previous = NULL;

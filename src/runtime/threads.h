@@ -11,15 +11,11 @@ typedef enum WaitResult { WAIT_TOO_LATE = false, WAIT_BROKEN_OFF, WAIT_WOKEN } W
 
 /* Sleeps until thread_wake is called with this key, until the deadline (on os_monotonic_time's clock, or OS_NEVER), or
  * for no reason, so it belongs in a loop. False if the deadline had passed already. Signal handlers may run and raise.
- */
+ * Finalizers may run too, and a key that is an object is the subject of that (heap/mortal.h). */
 WaitResult thread_wait(Vm *vm, const void *key, int64_t deadline);
 
 /* The same, but it leaves signals for later. A thread that was woken never raises here. */
 WaitResult thread_wait_quietly(Vm *vm, const void *key, int64_t deadline);
-
-/* A program that counts on reference counts may drop a socket and then wait for its peer to notice. So after a socket
- * has been used, a main thread that has waited long, with no deadline, runs the collector. */
-void threads_note_socket_use(Vm *vm);
 
 /* Wakes the thread that has waited longest for this key. False if there is none. */
 bool thread_wake(Vm *vm, const void *key);

@@ -147,15 +147,15 @@ enter_pushed_frame:
         DISPATCH();                                          \
     } while (0)
 
-#define RETURN_HANDLER(name, operand)                                         \
-    HANDLER(name)                                                             \
-    {                                                                         \
-        Frame *frame = FRAME;                                                 \
-                                                                              \
-        returned = operand;                                                   \
-        if (UNLIKELY(frame->continuation != CONTINUE_PLAIN || frame->object)) \
-            goto leave_frame;                                                 \
-        RETURN_TO_CALLER(frame, returned);                                    \
+#define RETURN_HANDLER(name, operand)          \
+    HANDLER(name)                              \
+    {                                          \
+        Frame *frame = FRAME;                  \
+                                               \
+        returned = operand;                    \
+        if (UNLIKELY(!returns_plainly(frame))) \
+            goto leave_frame;                  \
+        RETURN_TO_CALLER(frame, returned);     \
     }
 
 RETURN_HANDLER(RETURN, reg[pc->b])

@@ -18,7 +18,7 @@ HANDLER(MAKE_GENERATOR)
 
     SAVE_PC();
     returned = generator_create(vm, frame);
-    if (UNLIKELY(frame->continuation != CONTINUE_PLAIN || frame->object))
+    if (UNLIKELY(!returns_plainly(frame)))
         goto leave_frame;
     RETURN_TO_CALLER(frame, returned);
 }
@@ -56,8 +56,10 @@ async_generator_ended:
     int handler = routine_site(routine, FRAME->pc)->handler;
 
     pc = handler >= 0 ? routine->instructions + routine->handlers[handler].position : NULL;
-    if (pc && pc->op == OP_END_ASYNC_FOR && !routine->handlers[handler].wants_site)
+    if (pc && routine_opcode(routine, pc) == OP_END_ASYNC_FOR && !routine->handlers[handler].wants_site) {
+        frame_let_go(vm, FRAME);
         NEXT(END_ASYNC_FOR);
+    }
     raise_value(vm, exception_new(vm, EXC_StopAsyncIteration, NO_ARGS));
 }
 

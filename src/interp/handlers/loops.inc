@@ -23,7 +23,7 @@
         const Struct *sequence = (const Struct *)iterator->sequence; \
         if (LIKELY(sequence && iterator->index < sequence->len))     \
             GO_ONWARD(sequence->items[iterator->index++]);           \
-        gc_init(iterator->sequence, EMPTY);                          \
+        gc_clear(vm, iterator, sequence);                            \
         EXIT_LOOP();                                                 \
     }
 
@@ -112,13 +112,4 @@ step_by_slot:
     if (!item)
         EXIT_LOOP();
     GO_ONWARD(item);
-}
-
-HANDLER(LEAVE_LOOP)
-{
-    if (has_exact_kind(reg[pc->b], KIND_GENERATOR)) {
-        SAVE_PC();
-        generator_leave_loop(vm, reg[pc->b]);
-    }
-    NEXT(LEAVE_LOOP);
 }

@@ -1,4 +1,4 @@
-/* Tracing: see interp/tracing.h. */
+/* Stopping between instructions: for tracing (interp/tracing.h), and for mortals (interp/anchors.h). */
 
 HANDLER(TRACE)
 {
@@ -20,4 +20,9 @@ HANDLER(LEAVE_ROUTINE)
 {
     pc = trace_leave_routine(vm, FRAME, pc);
     DISPATCH();
+}
+
+HANDLER(TRAP)
+{
+    goto *handlers[stop_before(vm, FRAME, pc, activation)];
 }

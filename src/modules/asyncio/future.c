@@ -74,7 +74,7 @@ void future_fail(Vm *vm, Future *future, Value exception)
             vm, EXC_RuntimeError, "StopIteration interacts badly with generators and cannot be raised into a Future");
         exception_set_cause(vm, exception, cause);
     }
-    gc_register_finalizer(vm, future);
+    gc_register_finalizer(vm, future, STAKE_NOTICE);
     gc_set(vm, future, exception, exception);
     gc_set(vm, future, traceback, as_exception(exception)->traceback);
     future->is_unnoticed = true;

@@ -124,7 +124,7 @@ static void handle_return(Vm *vm, Task *task, Value result)
         future_succeed(vm, &task->future, result);
     }
     if (is_plain_future(vm, to_value(task)))
-        gc_cancel_finalizer(task);
+        gc_cancel_finalizer(vm, task);
 }
 
 static void handle_error(Vm *vm, Task *task, Value error)
@@ -271,7 +271,7 @@ static Value task_init(Vm *vm, Value self, const Arg *arg)
     }
     task->complains_if_dropped = true;
     if (task->future.state == FUTURE_PENDING)
-        gc_register_finalizer(vm, task);
+        gc_register_finalizer(vm, task, STAKE_NOTICE);
     return NONE;
 }
 

@@ -33,11 +33,12 @@ static NOINLINE void set_capacity(Vm *vm, Deque *deque, size_t capacity)
 }
 
 /* Never allocates. */
-ALWAYS_INLINE Value take(Deque *deque, bool from_left)
+ALWAYS_INLINE Value take(Vm *vm, Deque *deque, bool from_left)
 {
     Field *slot = slot_at(deque, from_left ? 0 : deque->len - 1);
     Value item = *slot;
 
+    gc_drop(vm, deque, item);
     gc_init(*slot, EMPTY);
     deque->head += from_left;
     deque->len--;
@@ -53,7 +54,7 @@ ALWAYS_INLINE void put(Vm *vm, Deque *deque, Value item, bool on_left)
     gc_store(vm, deque, slot_at(deque, on_left ? 0 : deque->len), item);
     deque->version++;
     if (++deque->len == deque->bound)
-        take(deque, !on_left);
+        take(vm, deque, !on_left);
 }
 
 ALWAYS_INLINE Value pop(Vm *vm, Deque *deque, bool from_left)
@@ -62,11 +63,12 @@ ALWAYS_INLINE Value pop(Vm *vm, Deque *deque, bool from_left)
         raise_error(vm, EXC_IndexError, "pop from an empty deque");
     if (UNLIKELY(deque->capacity >= SHRINKS_FROM) && deque->len < deque->capacity / 8)
         set_capacity(vm, deque, deque->capacity / 2);
-    return take(deque, from_left);
+    return take(vm, deque, from_left);
 }
 
-static void empty(Deque *deque)
+static void empty(Vm *vm, Deque *deque)
 {
+    gc_drop_all(vm, deque);
     gc_init(deque->ring, NULL);
     deque->capacity = deque->head = deque->len = 0;
     deque->version++;
@@ -83,14 +85,14 @@ static void rotate(Vm *vm, Deque *deque, ptrdiff_t steps)
 
     bool leftwards = steps > len / 2;
     for (ptrdiff_t count = leftwards ? len - steps : steps; count > 0; count--)
-        put(vm, deque, take(deque, leftwards), !leftwards);
+        put(vm, deque, take(vm, deque, leftwards), !leftwards);
     deque->version++;
 }
 
 static void delete_at(Vm *vm, Deque *deque, size_t index)
 {
     rotate(vm, deque, -(ptrdiff_t)index);
-    take(deque, true);
+    take(vm, deque, true);
     rotate(vm, deque, (ptrdiff_t)index);
 }
 
@@ -239,7 +241,7 @@ static Value deque_extend_left(Vm *vm, Value self, const Arg *arg)
 static Value deque_clear(Vm *vm, Value self, const Arg *arg)
 {
     if (((Deque *)self)->len)
-        empty((Deque *)self);
+        empty(vm, (Deque *)self);
     return NONE;
 }
 
@@ -352,7 +354,7 @@ static Value deque_init(Vm *vm, Value self, const Arg *arg)
     if (maxlen < 0)
         raise_error(vm, EXC_ValueError, "maxlen must be non-negative");
     deque->bound = arg[1].value == NONE ? 0 : (size_t)maxlen + 1;
-    empty(deque);
+    empty(vm, deque);
     if (arg[0].value)
         extend(vm, deque, arg[0].value, false);
     return NONE;

@@ -45,7 +45,7 @@ static Value ordered_iterator_next(Vm *vm, Value self)
     if (!dict || iterator->base.remaining == 0)
         return EMPTY;
     if (((const OrderedDict *)dict)->version != iterator->version || dict_len(dict) != iterator->base.len) {
-        gc_init(iterator->base.dict, NULL);
+        gc_clear(vm, iterator, base.dict);
         raise_error(vm, EXC_RuntimeError, "OrderedDict mutated during iteration");
     }
     return dict_iterator_next(vm, self);
@@ -150,7 +150,7 @@ static Value ordered_pop_item(Vm *vm, Value self, const Arg *arg)
 
     DictEntry *entry = dict_end_entry(dict, arg[0].flag);
     Value item = TUPLE(vm, entry->key, entry->value);
-    dict_delete(dict, entry);
+    dict_delete(vm, dict, entry);
     ((OrderedDict *)self)->version++;
     return item;
 }

@@ -121,7 +121,7 @@ static void feed_piece(Vm *vm, Parser *parser, const char *data, size_t size, bo
     enum XML_Status status = parse_within_limits(vm, parser, data, size, is_final);
     Value error = parser->error;
     parser->is_parsing = false;
-    gc_init(parser->error, EMPTY);
+    gc_clear(vm, parser, error);
     if (error)
         rethrow(vm, error);
     parser_check_limits(vm, parser);

@@ -259,6 +259,8 @@ static Value cache_clear(Vm *vm, Value self, const Arg *arg)
 {
     Cache *cache = (Cache *)self;
 
+    while (gc_holds_mortals(cache) && cache->oldest) /* Else the entries would hold one another, in cycles. */
+        cache_evict(vm, cache);
     gc_set(vm, cache, buckets, NULL);
     gc_set(vm, cache, oldest, NULL);
     gc_set(vm, cache, newest, NULL);

@@ -156,7 +156,7 @@ Value memory_stream_new(Vm *vm, Value class, const Arg *arg)
     Object *stream = object_new(vm, as_type(class));
 
     if ((as_type(class)->flags & TYPE_IS_CLASS) && !(stream->gc_flags & GC_FINALIZABLE))
-        gc_register_finalizer(vm, stream);
+        gc_register_finalizer(vm, stream, STAKE_ACTION);
     return to_value(stream);
 }
 

@@ -224,7 +224,6 @@ void buffered_write(Vm *vm, Buffered *stream, const char *data, size_t size)
 {
     Turn turn;
 
-    layer_note_unwritten(vm, &stream->layer);
     if (stream->writing && !stream->owner && stream->file && stream->file->is_open &&
         size <= stream->capacity - stream->end) {
         store(stream, data, size);
@@ -326,7 +325,7 @@ Value buffered_read(Vm *vm, Buffered *stream, size_t size)
     Bytes *room = bytes_new(vm, NULL, size);
     ssize_t count = read_into(vm, stream, room->data, size, false);
     cleanup_run(vm, &turn.cleanup);
-    return count == WOULD_BLOCK ? NONE : bytes_keep_prefix(vm, room, (size_t)count);
+    return count == WOULD_BLOCK ? NONE : to_value(bytes_truncate(vm, room, (size_t)count));
 }
 
 Bytes *buffered_read_once(Vm *vm, Buffered *stream, size_t size)
@@ -341,7 +340,7 @@ Bytes *buffered_read_once(Vm *vm, Buffered *stream, size_t size)
         empty_buffer(stream);
         Bytes *room = bytes_new(vm, NULL, size);
         ssize_t count = raw_read(vm, stream, room->data, size);
-        result = as_bytes(bytes_keep_prefix(vm, room, (size_t)MAX(count, 0)));
+        result = bytes_truncate(vm, room, (size_t)MAX(count, 0));
     }
     cleanup_run(vm, &turn.cleanup);
     return result;

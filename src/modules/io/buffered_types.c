@@ -389,7 +389,7 @@ const TypeSpec buffered_pair_spec = {
     .name = "_io.BufferedRWPair",
     .base = &buffered_base_spec,
     .size = sizeof(Pair),
-    .flags = FILE_FLAGS,
+    .flags = STREAM_FLAGS,
     .traced = TRACED(Pair, reader, writer),
     .init = {"BufferedRWPair(reader, writer, buffer_size: index = 8192, /)", pair_init,
              "Reads one raw stream and writes another, as with the two ends of a connection."},

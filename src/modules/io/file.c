@@ -38,6 +38,8 @@ static int close_descriptor(Vm *vm, FileIo *file)
     bool owned = file->is_open && file->closes_fd;
 
     file->is_open = false;
+    open_files_remove(vm, file);
+    object_note_closed(vm, &file->object);
     return owned ? UNLOCKED(vm, vm->host->close(vm->host, file->fd)) : 0;
 }
 
@@ -74,6 +76,7 @@ static int open_by_name(Vm *vm, Value name, int flags, Value opener)
     const char *path = path_bytes(vm, path_from_value(vm, name));
 
     if (opener == NONE) {
+        io_settle_path(vm, path, EMPTY);
         int fd = descriptor_open(vm, path, flags, 0666);
         if (fd < 0)
             raise_os_error(vm, errno, name, EMPTY);
@@ -141,7 +144,9 @@ static void initialize(Vm *vm, FileIo *file, Value name, const char *mode, bool 
     file->is_open = true;
     file->closes_fd = closes_fd;
     cleanup_push(vm, &opening.cleanup, abandon_opening);
+    gc_register_finalizer(vm, file, closes_fd ? STAKE_RESOURCE : STAKE_ACTION);
     inspect_file(vm, file, name);
+    open_files_add(vm, file);
     if (as_native_file(vm, to_value(file)))
         instance_set(vm, &file->object, NAME("name"), name);
     else
@@ -172,11 +177,13 @@ static ssize_t check_transfer(Vm *vm, ssize_t count)
 
 ssize_t file_io_read(Vm *vm, FileIo *file, void *data, size_t size)
 {
-    return check_transfer(vm, system_read(vm, readable_file(vm, to_value(file))->fd, data, size));
+    open_files_settle(vm, file);
+    return check_transfer(vm, system_read(vm, readable_file(vm, to_value(file))->fd, data, size, !file->regular));
 }
 
 ssize_t file_io_write(Vm *vm, FileIo *file, const void *data, size_t size)
 {
+    open_files_settle(vm, file);
     return check_transfer(vm, system_write(vm, writable_file(vm, to_value(file))->fd, data, size));
 }
 
@@ -217,7 +224,7 @@ static Value file_readall(Vm *vm, Value self, const Arg *arg)
             all = bytes_grow(vm, all, size, size + DEFAULT_BUFFER_SIZE);
         vm_poll(vm);
     }
-    return count < 0 && !size ? NONE : bytes_keep_prefix(vm, all, size);
+    return count < 0 && !size ? NONE : to_value(bytes_truncate(vm, all, size));
 }
 
 static Value file_read(Vm *vm, Value self, const Arg *arg)
@@ -227,9 +234,9 @@ static Value file_read(Vm *vm, Value self, const Arg *arg)
 
     if (size < 0)
         return file_readall(vm, self, NULL);
-    Bytes *room = bytes_new(vm, NULL, (size_t)size);
+    Bytes *room = read_room_take(vm, (size_t)size);
     ssize_t count = file_io_read(vm, file, room->data, room->size);
-    return count < 0 ? NONE : bytes_keep_prefix(vm, room, (size_t)count);
+    return count < 0 ? NONE : read_room_finish(vm, room, (size_t)count);
 }
 
 static Value file_readinto(Vm *vm, Value self, const Arg *arg)

@@ -9,6 +9,7 @@ typedef struct FileIo {
     bool is_open, closes_fd;
     bool created, readable, writable, appending;
     bool regular;    /* a file on disk, which is never a terminal */
+    bool is_counted; /* by open_files_add */
     int8_t seekable; /* 1 or -1; 0 until it is known */
     size_t block_size;
     size_t size_estimate; /* as of opening, or of the last truncate */
@@ -34,3 +35,11 @@ int64_t file_io_seek(Vm *vm, FileIo *file, int64_t offset, int whence);
 
 /* The ResourceWarning for a file that nobody closed. `source` is the outermost layer. */
 void file_io_warn_unclosed(Vm *vm, FileIo *file, Value source);
+
+/* ---- open_files.c. Removing a file doesn't allocate. ---- */
+
+void open_files_add(Vm *vm, FileIo *file);
+void open_files_remove(Vm *vm, FileIo *file);
+
+/* Before a read or a write: finalizes the dropped streams of the same file. */
+void open_files_settle(Vm *vm, const FileIo *file);

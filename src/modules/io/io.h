@@ -17,15 +17,12 @@ void module_add_open(Vm *vm, Module *module);
 /* sys.stdin, stdout or stderr for descriptor 0, 1 or 2, buffered as CPython buffers them; NONE if it is closed. */
 Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *errors, bool unbuffered);
 
-/* Flushes what is buffered for the file at `path`, which the system is about to open or describe. */
-void io_flush_path(Vm *vm, const char *path);
+/* Before the system is asked about a path: finalizes the dropped objects that could still change the answer. The
+ * subject is as in heap/mortal.h. */
+void io_settle_path(Vm *vm, const char *path, Value subject);
 
-/* Flushes what is buffered for every file on disk, but for the standard streams: before another program starts, and
- * at exit. Errors are unraisable. */
+/* Flushes every file on disk, but for the standard streams, once a limit has ruled out finalizers. Ignores errors. */
 void io_flush_all(Vm *vm);
-
-/* Weak references to the streams that io_flush_all would flush, or NULL. Only the first call allocates. */
-const List *io_unwritten_streams(Vm *vm);
 
 /* Like flushing one stream, or those, but fit for a signal handler that then ends the process. */
 void io_rescue(Vm *vm, Value stream);

@@ -83,6 +83,7 @@ static Value open_layers(Vm *vm, Value name, Opening *opening, bool closes_fd, V
     char raw_mode[8] = {0};
     Value close_error;
 
+    gc_settle(vm, STAKE_ACTION, name);
     if (!has_index(vm, name))
         name = path_from_value(vm, name);
     check_mode(vm, opening);
@@ -139,7 +140,7 @@ Value io_standard_stream(Vm *vm, int fd, const char *encoding, const char *error
     };
     Text *text = text_wrapper_new(vm, buffer, &options);
     instance_set(vm, &text->layer.object, NAME("mode"), to_value(static_name(vm, mode)));
-    gc_cancel_finalizer(text); /* It must outlast every finalizer; the runtime flushes it after them. */
+    gc_cancel_finalizer(vm, text); /* It must outlast every finalizer; the runtime flushes it after them. */
     return to_value(text);
 }
 

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "object/weakref.h"
+#include "heap/inspect.h"
 
 static void write_whole(int fd, const char *data, size_t size)
 {
@@ -42,14 +42,13 @@ void io_rescue(Vm *vm, Value stream)
     text->pending_size = 0;
 }
 
+static void rescue_file(Object *object, void *vm)
+{
+    if (is_open_on_disk(vm, to_value(object)))
+        io_rescue(vm, to_value(object));
+}
+
 void io_rescue_files(Vm *vm)
 {
-    const List *references = io_unwritten_streams(vm);
-
-    for (size_t i = 0; references && i < references->len; i++) {
-        Value stream = weakref_target(references->items[i]);
-
-        if (stream)
-            io_rescue(vm, stream);
-    }
+    heap_each_finalizable(vm, rescue_file, vm);
 }

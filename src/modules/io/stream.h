@@ -11,7 +11,7 @@
 enum {
     DEFAULT_BUFFER_SIZE = 8192,
     STREAM_FLAGS = TYPE_SUBCLASSABLE | TYPE_HAS_DICT | TYPE_WEAKLY_REFERABLE,
-    FILE_FLAGS = STREAM_FLAGS,
+    FILE_FLAGS = STREAM_FLAGS | TYPE_FINALIZES_ON_REQUEST, /* these ask once they are open */
 };
 
 extern const TypeSpec io_base_spec, raw_base_spec, buffered_base_spec, text_base_spec;
@@ -72,7 +72,7 @@ Value memory_stream_new(Vm *vm, Value class, const Arg *arg);
 Value stream_copy_attributes(Vm *vm, Value stream);
 void stream_restore_attributes(Vm *vm, Value stream, Value attributes, const char *ordinal);
 
-/* ---- Streams that are dropped unclosed (dropped.c) ---- */
+/* ---- Layers (layers.c) ---- */
 
 /* The part of a buffered or text stream that concerns the stream under it. */
 typedef struct Layer {
@@ -80,8 +80,6 @@ typedef struct Layer {
     Field inner; /* EMPTY before __init__ and after detach */
     bool detached;
     bool finalizes_inner; /* the inner stream's finalizer is off, as this one's closes it in the right order */
-    bool on_disk;         /* the layers below are native, and end in a regular file that was not a standard stream */
-    bool listed;          /* among the streams that may hold unwritten data */
 } Layer;
 
 void layer_attach(Vm *vm, Layer *layer, Value inner);
@@ -94,14 +92,8 @@ void layer_close(Vm *vm, Layer *layer);
 
 Value layer_detach(Vm *vm, Layer *layer);
 
-void layer_list(Vm *vm, Layer *layer);
-
-/* Call it on leaving data in a buffer. */
-static inline void layer_note_unwritten(Vm *vm, Layer *layer)
-{
-    if (layer->on_disk && !layer->listed)
-        layer_list(vm, layer);
-}
+/* Whether it is a native layer, over others, over a regular file that is open for writing. */
+bool is_open_on_disk(Vm *vm, Value stream);
 
 /* The finalize slots: of any stream, and of one that opens with a Layer. */
 void stream_finalize(Vm *vm, Value self);

@@ -256,7 +256,6 @@ static void add_pending(Vm *vm, Text *text, const char *data, size_t size)
         gc_set(vm, text, pending, larger);
         text->pending_capacity = capacity;
     }
-    layer_note_unwritten(vm, &text->layer);
     memcpy(text->pending + text->pending_size, data, size);
     text->pending_size += size;
 }

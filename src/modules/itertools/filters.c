@@ -174,7 +174,7 @@ static Value islice_next(Vm *vm, Value self)
     if (slice->consumed >= slice->next && slice->consumed < slice->stop)
         item = inner_next(vm, iterator);
     if (!item) {
-        gc_init(slice->iterator, EMPTY);
+        gc_clear(vm, slice, iterator);
         return EMPTY;
     }
     slice->consumed++;
@@ -322,7 +322,7 @@ static Value pairwise_next(Vm *vm, Value self)
     gc_set(vm, pairs, previous, item);
     if (item)
         return TUPLE(vm, previous, item);
-    gc_init(pairs->iterator, EMPTY);
+    gc_clear(vm, pairs, iterator);
     return EMPTY;
 }
 
@@ -359,7 +359,7 @@ static Value batched_next(Vm *vm, Value self)
     while (iterator && batch->len < batches->size && (item = iter_next(vm, iterator)))
         list_append(vm, batch, item);
     if (batch->len == 0 || (batches->strict && batch->len < batches->size)) {
-        gc_init(batches->iterator, EMPTY);
+        gc_clear(vm, batches, iterator);
         if (batch->len)
             raise_error(vm, EXC_ValueError, "batched(): incomplete batch");
         return EMPTY;
@@ -430,7 +430,7 @@ static Value groupby_next(Vm *vm, Value self)
     GroupBy *groups = (GroupBy *)self;
     Value key;
 
-    gc_init(groups->grouper, EMPTY);
+    gc_clear(vm, groups, grouper);
     while (!(key = groups->key) || (groups->group_key && values_equal(vm, groups->group_key, key)))
         if (!read_ahead(vm, groups))
             return EMPTY;
@@ -479,8 +479,8 @@ static Value grouper_next(Vm *vm, Value self)
         return EMPTY;
 
     Value item = groups->item;
-    gc_init(groups->key, EMPTY);
-    gc_init(groups->item, EMPTY);
+    gc_clear(vm, groups, key);
+    gc_clear(vm, groups, item);
     return item;
 }
 

@@ -155,7 +155,7 @@ static Value cycle_next(Vm *vm, Value self)
             list_append(vm, cycle->saved, item);
         return item;
     }
-    gc_init(cycle->iterator, EMPTY);
+    gc_clear(vm, cycle, iterator);
     if (cycle->index >= cycle->saved->len)
         cycle->index = 0;
     return cycle->saved->len ? cycle->saved->items[cycle->index++] : EMPTY;
@@ -220,12 +220,12 @@ static Value chain_next(Vm *vm, Value self)
         Value item = chain->active ? inner_next(vm, chain->active) : EMPTY;
         if (item)
             return item;
-        gc_init(chain->active, EMPTY);
+        gc_clear(vm, chain, active);
         stack_check(vm);
 
         Value source = chain->sources ? iter_next(vm, chain->sources) : EMPTY;
         if (!source) {
-            gc_init(chain->sources, EMPTY);
+            gc_clear(vm, chain, sources);
             return EMPTY;
         }
         gc_set(vm, chain, active, get_iter(vm, source));

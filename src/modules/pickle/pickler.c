@@ -48,6 +48,7 @@ static Value pickler_clear_memo(Vm *vm, Value self, const Arg *arg)
 {
     Pickler *pickler = (Pickler *)self;
 
+    gc_drop_all(vm, pickler);
     gc_init(pickler->memo, NULL);
     pickler->memo_count = pickler->memo_capacity = 0;
     return NONE;

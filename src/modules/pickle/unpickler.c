@@ -129,7 +129,7 @@ void memo_store(Vm *vm, Unpickler *unpickler, size_t number, Value object)
 static void memo_reset(Vm *vm, Unpickler *unpickler)
 {
     gc_set(vm, unpickler, memo, list_new(vm, 0));
-    gc_init(unpickler->sparse_memo, NULL);
+    gc_clear(vm, unpickler, sparse_memo);
 }
 
 /* ---- Unpickler.memo ---- */

@@ -79,13 +79,14 @@ static Bytes *room_to_read(Vm *vm, ptrdiff_t size)
 {
     if (size < 0)
         raise_os_error(vm, EINVAL, EMPTY, EMPTY);
-    return bytes_new(vm, NULL, (size_t)size);
+    return read_room_take(vm, (size_t)size);
 }
 
 static Value posix_read(Vm *vm, Value module, const Arg *arg)
 {
     Bytes *room = room_to_read(vm, arg[1].index);
-    return bytes_keep_prefix(vm, room, (size_t)check_result(vm, system_read(vm, INT_ARG(0), room->data, room->size)));
+    return read_room_finish(vm, room,
+                            (size_t)check_result(vm, system_read(vm, INT_ARG(0), room->data, room->size, true)));
 }
 
 static Value posix_write(Vm *vm, Value module, const Arg *arg)
@@ -104,7 +105,7 @@ static Value posix_pread(Vm *vm, Value module, const Arg *arg)
     ssize_t count =
         BLOCKING(vm, call_pread, .fd = INT_ARG(0), .data = room->data, .size = room->size, .number = arg[2].index);
 
-    return bytes_keep_prefix(vm, room, (size_t)check_result(vm, count));
+    return read_room_finish(vm, room, (size_t)check_result(vm, count));
 }
 
 static ssize_t call_pwrite(const Operands *call)
@@ -243,8 +244,8 @@ static ssize_t call_lockf(const Operands *call)
 static Value posix_lockf(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.lockf", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1)), int_from_int64(vm, arg[2].index)));
-    return none_unless_failed(vm,
-                              BLOCKING(vm, call_lockf, .fd = INT_ARG(0), .flags = INT_ARG(1), .number = arg[2].index));
+    return none_unless_failed(vm, BLOCKING(vm, call_lockf, .awaits = AWAITS_ANOTHER, .subject = module,
+                                           .fd = INT_ARG(0), .flags = INT_ARG(1), .number = arg[2].index));
 }
 
 static Value posix_get_inheritable(Vm *vm, Value module, const Arg *arg)

@@ -69,7 +69,13 @@ static void scan_release(Vm *vm, Object *object)
     if (scan->directory)
         scan->host->close_directory(scan->host, scan->directory);
     scan->directory = NULL;
-    heap_note_outside_memory(vm, scan, &scan->noted_size, 0);
+    heap_note_outside_memory(vm, &scan->noted_size, 0);
+}
+
+static void scan_end(Vm *vm, Scan *scan)
+{
+    scan_release(vm, &scan->object);
+    gc_cancel_finalizer(vm, scan);
 }
 
 static void scan_wait_for_reader(Vm *vm, const Scan *scan)
@@ -90,7 +96,7 @@ static bool scan_step(Vm *vm, Scan *scan, HostEntry *entry)
     scan->is_being_read = false;
     thread_wake_all(vm, scan);
     if (result <= 0)
-        scan_release(vm, &scan->object);
+        scan_end(vm, scan);
     if (result < 0)
         raise_os_error(vm, error, scan->path.value, EMPTY);
     return result;
@@ -111,8 +117,8 @@ static Value posix_scandir(Vm *vm, Value module, const Arg *arg)
     enum { LISTING_BUFFER_SIZE = 32 << 10 }; /* the C library's */
     Scan *scan = scan_open(vm, arg[0].value, "scandir");
 
-    heap_note_outside_memory(vm, scan, &scan->noted_size, LISTING_BUFFER_SIZE);
-    gc_register_finalizer(vm, scan);
+    heap_note_outside_memory(vm, &scan->noted_size, LISTING_BUFFER_SIZE);
+    gc_register_finalizer(vm, scan, STAKE_RESOURCE);
     return to_value(scan);
 }
 
@@ -148,7 +154,7 @@ static Value scan_next(Vm *vm, Value self)
 static Value scan_close(Vm *vm, Value self, const Arg *arg)
 {
     scan_wait_for_reader(vm, (Scan *)self);
-    scan_release(vm, as_object(self));
+    scan_end(vm, (Scan *)self);
     return NONE;
 }
 

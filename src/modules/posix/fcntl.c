@@ -68,7 +68,8 @@ static ssize_t call_flock(const Operands *call)
 static Value fcntl_flock(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "fcntl.flock", ARGS(arg[0].value, small_int(INT_ARG(1))));
-    return none_unless_failed(vm, BLOCKING(vm, call_flock, .fd = descriptor_of(vm, arg[0].value), .flags = INT_ARG(1)));
+    return none_unless_failed(vm, BLOCKING(vm, call_flock, .awaits = AWAITS_ANOTHER, .subject = module,
+                                           .fd = descriptor_of(vm, arg[0].value), .flags = INT_ARG(1)));
 }
 
 static Value fcntl_lockf(Vm *vm, Value module, const Arg *arg)
@@ -88,8 +89,8 @@ static Value fcntl_lockf(Vm *vm, Value module, const Arg *arg)
         .l_start = arg[3].index,
         .l_whence = (short)arg[4].index,
     };
-    return none_unless_failed(
-        vm, BLOCKING(vm, call_fcntl, .fd = fd, .flags = command & LOCK_NB ? F_SETLK : F_SETLKW, .data = &lock));
+    return none_unless_failed(vm, BLOCKING(vm, call_fcntl, .awaits = AWAITS_ANOTHER, .subject = module, .fd = fd,
+                                           .flags = command & LOCK_NB ? F_SETLK : F_SETLKW, .data = &lock));
 }
 
 static const Method functions[] = {

@@ -88,7 +88,6 @@ static Value rename_as(Vm *vm, const char *function, const Arg *arg)
     int from_directory = directory_descriptor(vm, arg[2].value), to_directory = directory_descriptor(vm, arg[3].value);
 
     audit(vm, "os.rename", ARGS(from.value, to.value, shown(from_directory), shown(to_directory)));
-    io_flush_path(vm, from.text);
     if (from_directory == AT_FDCWD && to_directory == AT_FDCWD)
         return paths_done(vm, &from, &to, UNLOCKED(vm, vm->host->rename(vm->host, from.text, to.text)));
     return paths_done(vm, &from, &to, UNLOCKED(vm, renameat(from_directory, from.text, to_directory, to.text)));
@@ -236,7 +235,6 @@ static Value posix_utime(Vm *vm, Value module, const Arg *arg)
         int fd = path_descriptor(vm, &path);
         return none_unless_failed(vm, UNLOCKED(vm, futimens(fd, times)));
     }
-    io_flush_path(vm, path.text);
 
     int flags = follow_flag(arg[4].flag);
     return path_done(vm, &path,
@@ -255,7 +253,6 @@ static Value posix_truncate(Vm *vm, Value module, const Arg *arg)
 
     /* Closing a descriptor gives up the process's record locks on the file, so only the host table's way opens one. */
     if (!is_sandboxed(vm) && !library_relative_path(path.text)) {
-        io_flush_path(vm, path.text);
         return path_done(vm, &path, UNLOCKED(vm, truncate(path.text, size)));
     }
 

@@ -37,7 +37,7 @@ static Value posix_eventfd_read(Vm *vm, Value module, const Arg *arg)
 {
     uint64_t counter = 0;
 
-    check_result(vm, system_read(vm, descriptor_of(vm, arg[0].value), &counter, sizeof counter));
+    check_result(vm, system_read(vm, descriptor_of(vm, arg[0].value), &counter, sizeof counter, true));
     return int_from_uint64(vm, counter);
 }
 
@@ -152,10 +152,10 @@ static Value posix_getxattr(Vm *vm, Value module, const Arg *arg)
 {
     Path path = path_parse(vm, arg[0].value, "getxattr", "path", PATH_OR_DESCRIPTOR);
     const char *name = attribute_text(vm, arg[1].value, "getxattr");
-    Bytes *room = bytes_new(vm, NULL, XATTR_SIZE_MAX);
+    Bytes *room = read_room_take(vm, XATTR_SIZE_MAX);
 
     audit(vm, "os.getxattr", ARGS(path.value, arg[1].value));
-    return bytes_keep_prefix(
+    return read_room_finish(
         vm, room, (size_t)path_check(vm, &path, ON_PATH(getxattr, path, arg[2].flag, name, room->data, room->size)));
 }
 
@@ -223,9 +223,9 @@ static Value posix_getrandom(Vm *vm, Value module, const Arg *arg)
     if (arg[0].index < 0)
         raise_os_error(vm, EINVAL, EMPTY, EMPTY);
 
-    Bytes *room = bytes_new(vm, NULL, (size_t)arg[0].index);
+    Bytes *room = read_room_take(vm, (size_t)arg[0].index);
     ssize_t count = BLOCKING(vm, call_getrandom, .data = room->data, .size = room->size, .flags = INT_ARG(1));
-    return bytes_keep_prefix(vm, room, (size_t)check_result(vm, count));
+    return read_room_finish(vm, room, (size_t)check_result(vm, count));
 }
 
 static const Method functions[] = {

@@ -30,6 +30,9 @@ Path path_parse(Vm *vm, Value argument, const char *function, const char *parame
     static const char *const kinds[] = {" or os.PathLike", ", os.PathLike or integer", ", os.PathLike or None",
                                         ", os.PathLike, integer or None"};
 
+    Value subject = argument;
+
+    gc_settle(vm, STAKE_ACTION, subject);
     if (argument == NONE && (accepted & PATH_OR_NONE))
         return (Path){NONE, bytes_new(vm, ".", 1)->data, -1};
     if (!is_str(argument) && !is_bytes(argument)) {
@@ -44,6 +47,7 @@ Path path_parse(Vm *vm, Value argument, const char *function, const char *parame
     Bytes *bytes = is_str(argument) ? str_encode(vm, as_str(argument), NULL, "surrogateescape") : as_bytes(argument);
     if (strlen(bytes->data) != bytes->size)
         raise_error(vm, EXC_ValueError, "%s: embedded null character in %s", function, parameter);
+    io_settle_path(vm, bytes->data, subject);
     return (Path){argument, bytes->data, -1};
 }
 

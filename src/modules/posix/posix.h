@@ -50,7 +50,7 @@ char **text_array(Vm *vm, Value iterable);
 extern const StructSequenceSpec stat_result_spec;
 Value stat_result_new(Vm *vm, const struct stat *status);
 
-/* As stat, lstat or fstatat. It sees what Krait's own buffers hold for the file. */
+/* As stat, lstat or fstatat. */
 int path_status(Vm *vm, int directory, const char *path, bool follow, struct stat *status);
 
 /* What exec and spawn pass on. The three messages are for a wrong type, an empty list and an empty first item. */

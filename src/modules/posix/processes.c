@@ -64,7 +64,7 @@ static void prepare_to_fork(Vm *vm, void *data)
 {
     ForkPlan *plan = data;
 
-    io_flush_all(vm);
+    gc_settle_thoroughly(vm, STAKE_NOTICE, import_loaded(vm, NAME("posix")));
     import_lock_acquire(vm);
     plan->holds_import_lock = true;
     plan->unfinished_imports = imports_of_other_threads(vm);
@@ -165,7 +165,7 @@ static Value posix_execv(Vm *vm, Value module, const Arg *arg)
                           "execv() arg 2 first element cannot be empty");
 
     audit(vm, "os.exec", ARGS(path.value, arg[1].value, NONE));
-    io_flush_all(vm);
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     return none_unless_failed(vm, execv(path.text, arguments));
 }
 
@@ -178,7 +178,7 @@ static Value posix_execve(Vm *vm, Value module, const Arg *arg)
     char **environment = program_environment(vm, arg[2].value);
 
     audit(vm, "os.exec", ARGS(path.value, arg[1].value, arg[2].value));
-    io_flush_all(vm);
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     path_check(vm, &path,
                path.text ? execve(path.text, arguments, environment) : fexecve(path.fd, arguments, environment));
     return NONE;
@@ -194,23 +194,26 @@ static Value posix_system(Vm *vm, Value module, const Arg *arg)
     const char *command = path_bytes(vm, path_from_value(vm, arg[0].value));
 
     audit(vm, "os.system", ARGS(to_value(bytes_new(vm, command, strlen(command)))));
-    io_flush_all(vm);
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     return small_int(blocking_call_once(vm, call_system, &(Operands){.path = command}));
 }
 
 static Value posix_exit(Vm *vm, Value module, const Arg *arg)
 {
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     _exit(INT_ARG(0));
 }
 
 static Value posix_abort(Vm *vm, Value module, const Arg *arg)
 {
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     abort();
 }
 
 static Value posix_kill(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.kill", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1))));
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     check_result(vm, kill(INT_ARG(0), INT_ARG(1)));
     vm_poll(vm); /* The signal may be for this very process. */
     return NONE;
@@ -219,6 +222,7 @@ static Value posix_kill(Vm *vm, Value module, const Arg *arg)
 static Value posix_killpg(Vm *vm, Value module, const Arg *arg)
 {
     audit(vm, "os.killpg", ARGS(small_int(INT_ARG(0)), small_int(INT_ARG(1))));
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
     return none_unless_failed(vm, killpg(INT_ARG(0), INT_ARG(1)));
 }
 
@@ -242,8 +246,9 @@ static Value wait_for(Vm *vm, int pid, int options, bool with_usage)
 
     handle_signals_before_wait(vm);
 
-    Value child = small_int(
-        check_result(vm, BLOCKING(vm, call_wait4, .number = pid, .data = &status, .flags = options, .extra = &usage)));
+    Value child =
+        small_int(check_result(vm, BLOCKING(vm, call_wait4, .number = pid, .data = &status, .flags = options,
+                                            .extra = &usage, .awaits = options & WNOHANG ? 0 : AWAITS_ANOTHER)));
 
     return with_usage ? TUPLE(vm, child, small_int(status), resource_usage_new(vm, &usage))
                       : TUPLE(vm, child, small_int(status));
@@ -279,8 +284,8 @@ static Value posix_waitid(Vm *vm, Value module, const Arg *arg)
     siginfo_t info = {0};
 
     handle_signals_before_wait(vm);
-    check_result(vm, BLOCKING(vm, call_waitid, .size = (size_t)arg[0].index, .number = arg[1].index, .data = &info,
-                              .flags = INT_ARG(2)));
+    check_result(vm, BLOCKING(vm, call_waitid, .awaits = AWAITS_ANOTHER, .size = (size_t)arg[0].index,
+                              .number = arg[1].index, .data = &info, .flags = INT_ARG(2)));
     Value fields[] = {small_int(info.si_pid), id_value(info.si_uid), small_int(info.si_signo),
                       small_int(info.si_status), small_int(info.si_code)};
     return info.si_pid ? struct_sequence_new(vm, &waitid_result_spec, fields) : NONE;

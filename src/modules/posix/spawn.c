@@ -114,7 +114,7 @@ static Value spawn_with(Vm *vm, __typeof__(posix_spawn) start, const Arg *arg)
     }
     set_attributes(vm, &spawn.attributes, arg);
     audit(vm, "os.posix_spawn", ARGS(path.value, arg[ARGUMENTS].value, arg[ENVIRONMENT].value));
-    io_flush_all(vm);
+    gc_settle_thoroughly(vm, STAKE_ACTION, arg[ARGUMENTS].value);
 
     int error =
         start(&child, path.text, &spawn.actions, &spawn.attributes, arguments, environment ? environment : environ);

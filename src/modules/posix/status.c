@@ -77,7 +77,6 @@ int path_status(Vm *vm, int directory, const char *path, bool follow, struct sta
 {
     if (directory != AT_FDCWD)
         return UNLOCKED(vm, fstatat(directory, path, status, follow ? 0 : AT_SYMLINK_NOFOLLOW));
-    io_flush_path(vm, path);
     return UNLOCKED(vm, (follow ? vm->host->stat : vm->host->lstat)(vm->host, path, status));
 }
 

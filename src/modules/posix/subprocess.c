@@ -165,7 +165,6 @@ static pid_t start(Vm *vm, Launch *launch, bool may_borrow)
 
     if (launch->prepare != NONE && vm_is_finalizing(vm))
         raise_error(vm, EXC_PythonFinalizationError, "preexec_fn not supported at interpreter shutdown");
-    io_flush_all(vm);
     if (may_borrow && launch->prepare == NONE && !changes_identity)
         return (pid_t)blocking_call_once(vm, call_vfork, &(Operands){.data = launch});
     pid_t child = launch->prepare == NONE ? fork() : process_fork(vm);
@@ -189,6 +188,8 @@ static const int *kept_descriptors(Vm *vm, Tuple *tuple)
 
 static Value subprocess_fork_exec(Vm *vm, Value module, const Arg *arg)
 {
+    gc_settle_thoroughly(vm, STAKE_ACTION, module);
+
     Launch launch = {
         .arguments = text_array(vm, arg[0].value == NONE ? to_value(vm->roots.empty_tuple) : arg[0].value),
         .programs = text_array(vm, arg[1].value),

@@ -39,7 +39,7 @@ static int let_go(Vm *vm, Socket *sock)
 
 static void adopt(Vm *vm, Socket *sock, int fd, int family, int type, int protocol)
 {
-    threads_note_socket_use(vm);
+    gc_register_finalizer(vm, sock, STAKE_RESOURCE);
     if (!sandbox_hold(vm->host, fd))
         raise_errno(vm);
     let_go(vm, sock);
@@ -103,14 +103,9 @@ static Value socket_init(Vm *vm, Value self, const Arg *arg)
 
 /* ---- Waiting ---- */
 
-static ssize_t call_poll(const Operands *call)
-{
-    return poll(&(struct pollfd){call->fd, (short)call->flags}, 1, deadline_milliseconds(call->number));
-}
-
 bool socket_wait(Vm *vm, const Socket *sock, int events, int64_t deadline)
 {
-    return check_result(vm, WAITING(vm, call_poll, .fd = sock->fd, .flags = events, .number = deadline));
+    return descriptor_wait(vm, sock->fd, events, deadline, to_value(sock));
 }
 
 static void check_deadline(Vm *vm, const Socket *sock, int64_t deadline)
@@ -123,7 +118,8 @@ static void check_deadline(Vm *vm, const Socket *sock, int64_t deadline)
  * own mode can't be relied on, as every duplicate of it shares that. */
 static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands, int events, int64_t deadline)
 {
-    threads_note_socket_use(vm);
+    operands.awaits = sock->timeout == NO_TIMEOUT && events == POLLIN ? events : 0;
+    operands.subject = to_value(sock);
     if (sock->timeout != NO_TIMEOUT)
         operands.flags |= MSG_DONTWAIT;
     if (events == POLLIN)
@@ -147,6 +143,7 @@ static Value socket_bind(Vm *vm, Value self, const Arg *arg)
     Address address = address_parse(vm, as_socket(self)->family, arg[0].value, "bind");
 
     audit(vm, "socket.bind", ARGS(self, arg[0].value));
+    gc_settle_thoroughly(vm, STAKE_ACTION, self);
     check_result(vm, sandbox_bind(vm->host, as_socket(self)->fd, &address.any, address.size));
     return NONE;
 }
@@ -250,6 +247,7 @@ static Value socket_shutdown(Vm *vm, Value self, const Arg *arg)
 
 static Value socket_detach(Vm *vm, Value self, const Arg *arg)
 {
+    object_note_closed(vm, as_object(self));
     return small_int(let_go(vm, as_socket(self)));
 }
 
@@ -258,6 +256,7 @@ static Value socket_close(Vm *vm, Value self, const Arg *arg)
     int fd = as_socket(self)->fd;
 
     as_socket(self)->fd = -1;
+    object_note_closed(vm, as_object(self));
     if (fd != -1 && UNLOCKED(vm, descriptor_close_held(vm, fd)) < 0 && errno != ECONNRESET)
         raise_errno(vm);
     return NONE;
@@ -402,10 +401,10 @@ static Value receive_bytes(Vm *vm, Value self, Receipt *receipt, ptrdiff_t size,
 {
     if (size < 0)
         raise_error(vm, EXC_ValueError, "negative buffersize in %s", caller);
-    Bytes *room = bytes_new(vm, NULL, (size_t)size);
+    Bytes *room = read_room_take(vm, (size_t)size);
     receipt->room = (struct iovec){room->data, room->size};
     receive(vm, as_socket(self), receipt, flags);
-    return bytes_keep_prefix(vm, room, MIN(receipt->size, room->size));
+    return read_room_finish(vm, room, MIN(receipt->size, room->size));
 }
 
 static Value receive_into(Vm *vm, Value self, Receipt *receipt, const Arg *arg, const char *caller)
@@ -614,7 +613,7 @@ static const Member socket_members[] = {
 const TypeSpec socket_spec = {
     .name = "_socket.socket",
     .size = sizeof(Socket),
-    .flags = TYPE_SUBCLASSABLE,
+    .flags = TYPE_SUBCLASSABLE | TYPE_FINALIZES_ON_REQUEST,
     .create = {"socket(*args, **)", socket_new},
     .init = {"socket(family: int = -1, type: int = -1, proto: int = -1, fileno = None)", socket_init,
              "One end of a network connection."},

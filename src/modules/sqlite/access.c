@@ -10,7 +10,6 @@ enum {
     SANDBOX_POLL_INTERVAL = 32, /* there, any of them may be made to take long */
     MILLISECOND = 1000000,
     LONGEST_BUSY_SLEEP = 50, /* milliseconds */
-    BUSY_TRIES_BEFORE_COLLECTING = 10,
 };
 
 /* ---- Turns ---- */
@@ -51,8 +50,16 @@ static void end_visit(Vm *vm, Cleanup *cleanup)
 
 void connection_close_returned(Vm *vm, Connection *connection)
 {
-    while (connection->depth == 1 && connection->returned->len)
-        handle_close(vm, connection, (Handle *)connection->returned->items[--connection->returned->len]);
+    while (connection->depth == 1 && connection->returned->len) {
+        Handle *handle = (Handle *)connection->returned->items[--connection->returned->len];
+
+        if (handle->sql) {
+            statement_reset(vm, connection, handle);
+            statement_give_back(vm, connection, handle);
+        } else {
+            handle_close(vm, connection, handle);
+        }
+    }
 }
 
 void connection_enter(Vm *vm, Connection *connection, Visit *visit)
@@ -113,7 +120,7 @@ void raise_database_error(Vm *vm, Connection *connection)
 {
     Value interruption = connection->interruption;
 
-    gc_init(connection->interruption, EMPTY);
+    gc_clear(vm, connection, interruption);
     if (vm_is_stopped(vm))
         raise_stop(vm);
     if (interruption)
@@ -175,13 +182,7 @@ static void wait_for_lock(Vm *vm, void *data)
     thread_wait(vm, &connection->timeout, now + MIN(pause, connection->timeout - waited));
 }
 
-static void collect_dropped(Vm *vm, void *connection)
-{
-    if (sqlite_state(vm)->open_connections > 1)
-        guards_collect(vm, true);
-}
-
-/* Gives whether to try again. The lock may be with a connection or cursor that this program has dropped. */
+/* Gives whether to try again. */
 static int on_busy(void *data, int tries)
 {
     Connection *connection = data;
@@ -190,8 +191,7 @@ static int on_busy(void *data, int tries)
         connection->busy_since = os_monotonic_time();
     if (os_monotonic_time() - connection->busy_since >= connection->timeout)
         return false;
-    return !connection_interrupt_by(connection,
-                                    tries == BUSY_TRIES_BEFORE_COLLECTING ? collect_dropped : wait_for_lock);
+    return !connection_interrupt_by(connection, wait_for_lock);
 }
 
 void connection_set_progress_interval(Connection *connection, int instructions)
@@ -222,7 +222,6 @@ void connection_execute(Vm *vm, Connection *connection, const char *sql)
 {
     Visit visit;
 
-    cursors_release_dropped(vm);
     connection_enter(vm, connection, &visit);
     connection->defers_signals = false;
     check_status(vm, connection, connection_call(vm, connection, call_exec, &(Request){.text = sql}));
@@ -311,14 +310,15 @@ Guard *guard_new(Vm *vm, Connection *connection, Handle *handle)
     return guard;
 }
 
-/* Programs drop a cursor after one row, or unread after a PRAGMA, and a stale word on the C stack must not keep that
- * query's locks. */
-static bool was_only_glanced_at(const Object *object, const void *data)
+/* A doubt can matter only if some connection has a query or a blob that may have been dropped, or there is another
+ * connection that may have been. */
+Connection *connection_settle(Vm *vm, Value connection, Value subject)
 {
-    return shape_of(object)->type->spec == &guard_spec && ((const Guard *)object)->is_likely_dropped;
-}
+    const Connection *own = (Connection *)connection;
 
-void guards_collect(Vm *vm, bool full)
-{
-    gc_finalize_doubtful(vm, &(const Doubt){was_only_glanced_at}, full);
+    gc_settle(vm, STAKE_ACTION, subject);
+    if (UNLIKELY(gc_has_doubts(vm, STAKE_ACTION)) && own->database &&
+        (sqlite_state(vm)->open_connections > 1 || connection_has_live_handles(own)))
+        gc_settle_thoroughly(vm, STAKE_ACTION, subject);
+    return connection_check(vm, connection);
 }

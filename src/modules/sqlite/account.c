@@ -120,29 +120,29 @@ void sqlite_install_allocator(const Sqlite *api)
 
 /* ---- A VM's account ---- */
 
-typedef struct Ledger {
+typedef struct AccountOwner {
     Object object;
     Account *account; /* NULL once the VM is ending */
-} Ledger;
+} AccountOwner;
 
-static void ledger_release(Vm *vm, Object *object)
+static void owner_release(Vm *vm, Object *object)
 {
-    credit(((Ledger *)object)->account, 1);
-    ((Ledger *)object)->account = NULL;
+    credit(((AccountOwner *)object)->account, 1);
+    ((AccountOwner *)object)->account = NULL;
 }
 
-static const TypeSpec ledger_spec = {
-    .name = "sqlite3.Ledger",
-    .size = sizeof(Ledger),
+static const TypeSpec owner_spec = {
+    .name = "sqlite3.AccountOwner",
+    .size = sizeof(AccountOwner),
     .flags = TYPE_INTERNAL,
-    .release = ledger_release,
+    .release = owner_release,
 };
 
 static Account *account_of(Vm *vm)
 {
-    const Ledger *ledger = sqlite_state(vm)->ledger;
+    const AccountOwner *owner = sqlite_state(vm)->account_owner;
 
-    return ledger ? ledger->account : NULL;
+    return owner ? owner->account : NULL;
 }
 
 void account_open(Vm *vm)
@@ -152,12 +152,12 @@ void account_open(Vm *vm)
     if (!is_counting || account_of(vm))
         return;
 
-    Ledger *ledger = NEW(vm, ledger_spec);
-    ledger->account = malloc(sizeof(Account));
-    if (!ledger->account)
+    AccountOwner *owner = NEW(vm, owner_spec);
+    owner->account = malloc(sizeof(Account));
+    if (!owner->account)
         raise_no_memory(vm);
-    *ledger->account = (Account){.used = 1, .vm = vm};
-    sqlite_state(vm)->ledger = ledger;
+    *owner->account = (Account){.used = 1, .vm = vm};
+    sqlite_state(vm)->account_owner = owner;
 }
 
 static void renew_allowance(Vm *vm, Account *account)

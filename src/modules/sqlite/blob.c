@@ -21,7 +21,7 @@ static int call_open(Request *request)
 
 Value connection_open_blob(Vm *vm, Value self, const Arg *arg)
 {
-    Connection *connection = connection_check(vm, self);
+    Connection *connection = connection_settle(vm, self, self);
     Request request = {.text = sql_text(vm, arg[0].str),
                        .other_text = sql_text(vm, arg[1].str),
                        .number = arg[2].index,

@@ -34,13 +34,13 @@ static void roll_back(Vm *vm, void *connection)
 
 static Value connection_commit(Vm *vm, Value self, const Arg *arg)
 {
-    commit(vm, connection_check(vm, self));
+    commit(vm, connection_settle(vm, self, self));
     return NONE;
 }
 
 static Value connection_rollback(Vm *vm, Value self, const Arg *arg)
 {
-    roll_back(vm, connection_check(vm, self));
+    roll_back(vm, connection_settle(vm, self, self));
     return NONE;
 }
 
@@ -52,7 +52,7 @@ static Value connection_enter_block(Vm *vm, Value self, const Arg *arg)
 /* A commit that fails must not leave the database locked. */
 static Value connection_exit_block(Vm *vm, Value self, const Arg *arg)
 {
-    Connection *connection = connection_check(vm, self);
+    Connection *connection = connection_settle(vm, self, self);
     bool has_failed = arg[0].value != NONE || arg[1].value != NONE || arg[2].value != NONE;
     Value error = has_failed ? EMPTY : protect(vm, commit, connection);
 
@@ -108,7 +108,7 @@ static void set_isolation_level(Vm *vm, Value self, Value level)
         raise_error(vm, EXC_AttributeError, "cannot delete attribute");
     ((Connection *)self)->isolation_level = isolation_level_of(vm, level);
     if (level == NONE)
-        commit(vm, connection_check(vm, self));
+        commit(vm, connection_settle(vm, self, self));
 }
 
 static Value get_autocommit(Vm *vm, Value self)
@@ -124,7 +124,7 @@ static void set_autocommit(Vm *vm, Value self, Value value)
         raise_error(vm, EXC_AttributeError, "cannot delete attribute");
 
     Autocommit mode = autocommit_of(vm, value);
-    Connection *connection = connection_check(vm, self);
+    Connection *connection = connection_settle(vm, self, self);
     connection->autocommit = mode;
     if (mode != AUTOCOMMIT_LEGACY && connection_in_transaction(vm, connection) == (mode == AUTOCOMMIT_ON))
         connection_execute(vm, connection, mode == AUTOCOMMIT_ON ? "COMMIT" : "BEGIN");
@@ -144,12 +144,8 @@ static Value get_total_changes(Vm *vm, Value self)
 
 /* ---- Closing ---- */
 
-bool connection_has_live_handles(Vm *vm, Connection *connection)
+bool connection_has_live_handles(const Connection *connection)
 {
-    if (set_len(connection->handles) > dict_len(connection->statements)) {
-        guards_collect(vm, true);
-        connection_close_returned(vm, connection);
-    }
     return set_len(connection->handles) > dict_len(connection->statements);
 }
 
@@ -176,7 +172,8 @@ static void close_database(Vm *vm, Connection *connection)
     Request request = {.pointer = connection->database};
     connection->database = NULL;
     sqlite_state(vm)->open_connections--;
-    heap_note_outside_memory(vm, connection, &connection->noted_size, 0);
+    object_note_closed(vm, &connection->object);
+    heap_note_outside_memory(vm, &connection->noted_size, 0);
     connection_call(vm, connection, call_close, &request);
     connection_leave(vm, &visit);
 }
@@ -206,7 +203,7 @@ static void connection_release(Vm *vm, Object *object)
     if (connection->database && !connection->holder)
         connection->api->close_v2(connection->database);
     account_refund(vm);
-    heap_note_outside_memory(vm, connection, &connection->noted_size, 0);
+    heap_note_outside_memory(vm, &connection->noted_size, 0);
 }
 
 /* ---- Opening ---- */
@@ -225,7 +222,7 @@ static sqlite3 *open_database(Vm *vm, const char *path, bool is_uri)
 
     /* Whatever file SQLite might still want for a sandbox, this VFS keeps in memory. */
     request.other_text = is_sandboxed(vm) ? "memdb" : NULL;
-    io_flush_path(vm, path);
+    io_settle_path(vm, path, EMPTY);
     for (bool is_first = true;; is_first = false) {
         int status = connection_call(vm, connection, call_open, &request);
         if (status == SQLITE_OK)
@@ -253,8 +250,8 @@ static void start_afresh(Vm *vm, Connection *connection)
     gc_set(vm, connection, statements, dict_new(vm));
     gc_set(vm, connection, callbacks, dict_new(vm));
     gc_set(vm, connection, text_factory, to_value(CORE_TYPE(vm, STR)));
-    gc_init(connection->row_factory, EMPTY);
-    gc_init(connection->progress_handler, EMPTY);
+    gc_clear(vm, connection, row_factory);
+    gc_clear(vm, connection, progress_handler);
 }
 
 static Value open_with_options(Vm *vm, Value self, const Arg *arg)
@@ -268,6 +265,7 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection->database = open_database(vm, is_sandboxed(vm) ? sandbox_database_path(vm, path) : path, arg[7].flag);
     connection->api = &sqlite_state(vm)->api;
     sqlite_state(vm)->open_connections++;
+    gc_register_finalizer(vm, connection, STAKE_RESOURCE);
     connection->timeout = sqlite_nanoseconds(arg[1].real);
     connection->detected_types = (int)arg[2].index;
     connection->isolation_level = level;
@@ -279,7 +277,7 @@ static Value open_with_options(Vm *vm, Value self, const Arg *arg)
     connection_install_handlers(connection);
     if (arg[7].flag)
         connection_watch_image(vm, connection, "main");
-    heap_note_outside_memory(vm, connection, &connection->noted_size, EMPTY_CONNECTION_SIZE);
+    heap_note_outside_memory(vm, &connection->noted_size, EMPTY_CONNECTION_SIZE);
     audit(vm, "sqlite3.connect/handle", ARGS(self));
     if (autocommit == AUTOCOMMIT_OFF)
         connection_execute(vm, connection, "BEGIN");
@@ -312,7 +310,7 @@ static Value connection_init(Vm *vm, Value self, const Arg *arg)
 
 static Value new_cursor(Vm *vm, Value self, Value factory)
 {
-    const Connection *connection = connection_check(vm, self);
+    const Connection *connection = connection_settle(vm, self, self);
     Value cursor = CALL(vm, factory ?: to_value(type_from_spec(vm, &cursor_spec)), self);
 
     if (!has_spec(vm, cursor, &cursor_spec))
@@ -327,19 +325,26 @@ static Value connection_cursor(Vm *vm, Value self, const Arg *arg)
     return new_cursor(vm, self, arg[0].value);
 }
 
+/* The cursor would settle too, but only here can stale words on the C stack be ignored. */
+static Value cursor_for_shortcut(Vm *vm, Value self)
+{
+    gc_settle(vm, STAKE_ACTION, self);
+    return new_cursor(vm, self, EMPTY);
+}
+
 static Value connection_execute_one(Vm *vm, Value self, const Arg *arg)
 {
-    return call_method(vm, new_cursor(vm, self, EMPTY), NAME("execute"), ARGS(arg[0].value, arg[1].value));
+    return call_method(vm, cursor_for_shortcut(vm, self), NAME("execute"), ARGS(arg[0].value, arg[1].value));
 }
 
 static Value connection_execute_many(Vm *vm, Value self, const Arg *arg)
 {
-    return call_method(vm, new_cursor(vm, self, EMPTY), NAME("executemany"), ARGS(arg[0].value, arg[1].value));
+    return call_method(vm, cursor_for_shortcut(vm, self), NAME("executemany"), ARGS(arg[0].value, arg[1].value));
 }
 
 static Value connection_execute_script(Vm *vm, Value self, const Arg *arg)
 {
-    return call_method(vm, new_cursor(vm, self, EMPTY), NAME("executescript"), ARGS(arg[0].value));
+    return call_method(vm, cursor_for_shortcut(vm, self), NAME("executescript"), ARGS(arg[0].value));
 }
 
 static Value prepare_statement(Vm *vm, Value self, const Arg *arg)
@@ -504,7 +509,7 @@ static void connection_populate(Vm *vm, Type *type, Dict *dict)
 const TypeSpec sqlite_connection_spec = {
     .name = "sqlite3.Connection",
     .size = sizeof(Connection),
-    .flags = TYPE_SUBCLASSABLE,
+    .flags = TYPE_SUBCLASSABLE | TYPE_FINALIZES_ON_REQUEST,
     .traced = TRACED(Connection, row_factory, callbacks),
     .release = connection_release,
     .init = {"Connection(*args, **)", connection_init, "An open database. It takes the arguments of connect()."},

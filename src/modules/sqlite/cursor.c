@@ -17,9 +17,8 @@ typedef struct Cursor {
     REF(Tuple) converters; /* one, or None, for each column; NULL if types are not detected */
     Field last_row_id, row_factory;
     ptrdiff_t row_count;
-    size_t epoch; /* SqliteState.cursor_epoch when the query began */
     int array_size;
-    bool is_closed, is_busy, has_fetched;
+    bool is_closed, is_busy;
 } Cursor;
 
 Value cursor_description(Value cursor)
@@ -56,45 +55,21 @@ static Cursor *cursor_check(Vm *vm, Value self)
     return cursor;
 }
 
+/* cursor_check, before a new statement. */
+static Cursor *cursor_settle(Vm *vm, Value self)
+{
+    connection_settle(vm, to_value(cursor_check(vm, self)->connection), self);
+    return cursor_check(vm, self);
+}
+
 /* ---- The query in progress ---- */
-
-void cursors_release_dropped(Vm *vm)
-{
-    SqliteState *state = sqlite_state(vm);
-
-    if (state->fresh_cursors == 0)
-        return;
-    state->fresh_cursors = 0;
-    state->cursor_epoch++;
-    guards_collect(vm, false);
-
-    const Handle *writer = state->fresh_writer;
-    state->fresh_writer = NULL;
-    if (writer && writer->pointer) /* its cursor may have grown old before it was dropped */
-        guards_collect(vm, true);
-}
-
-static void query_keep(Vm *vm, Cursor *cursor, Handle *statement)
-{
-    gc_set(vm, cursor, query, guard_new(vm, cursor->connection, statement));
-    cursor->has_fetched = false;
-    cursor->epoch = sqlite_state(vm)->cursor_epoch;
-    sqlite_state(vm)->fresh_cursors++;
-    if (!cursor->connection->api->stmt_readonly(statement->pointer)) {
-        cursor->query->is_likely_dropped = true;
-        sqlite_state(vm)->fresh_writer = statement;
-    }
-}
 
 static Handle *query_take(Vm *vm, Cursor *cursor)
 {
     Guard *query = cursor->query;
 
-    sqlite_state(vm)->fresh_cursors -= cursor->epoch == sqlite_state(vm)->cursor_epoch;
-    if (sqlite_state(vm)->fresh_writer == query->handle)
-        sqlite_state(vm)->fresh_writer = NULL;
-    gc_cancel_finalizer(query);
-    gc_init(cursor->query, NULL);
+    gc_cancel_finalizer(vm, query);
+    gc_clear(vm, cursor, query);
     return query->handle;
 }
 
@@ -225,9 +200,8 @@ static void prepare(Vm *vm, Operation *operation, Str *sql, bool is_repeated)
     Connection *connection = cursor->connection;
     Visit visit;
 
-    gc_init(cursor->description, NULL);
+    gc_clear(vm, cursor, description);
     query_end(vm, cursor);
-    cursors_release_dropped(vm);
     cursor->row_count = -1;
     connection_enter(vm, connection, &visit);
     operation->statement = statement_take(vm, connection, sql);
@@ -259,7 +233,7 @@ static void run(Vm *vm, Operation *operation, Value parameters, bool is_repeated
     if (!is_repeated) {
         gc_set(vm, cursor, last_row_id, int_from_int64(vm, connection->api->last_insert_rowid(connection->database)));
         if (has_row)
-            query_keep(vm, cursor, statement);
+            gc_set(vm, cursor, query, guard_new(vm, connection, statement));
         else
             statement_give_back(vm, connection, statement);
         operation->statement = NULL;
@@ -271,7 +245,7 @@ static Value cursor_execute(Vm *vm, Value self, const Arg *arg)
 {
     Operation operation;
 
-    begin_operation(vm, cursor_check(vm, self), &operation);
+    begin_operation(vm, cursor_settle(vm, self), &operation);
     prepare(vm, &operation, arg[0].str, false);
     run(vm, &operation, arg[1].value, false);
     cleanup_run(vm, &operation.cleanup);
@@ -282,7 +256,7 @@ static Value cursor_execute_many(Vm *vm, Value self, const Arg *arg)
 {
     Operation operation;
 
-    begin_operation(vm, cursor_check(vm, self), &operation);
+    begin_operation(vm, cursor_settle(vm, self), &operation);
 
     Value iterator = get_iter(vm, arg[1].value);
     prepare(vm, &operation, arg[0].str, true);
@@ -297,7 +271,7 @@ static Value cursor_execute_many(Vm *vm, Value self, const Arg *arg)
 static Value cursor_execute_script(Vm *vm, Value self, const Arg *arg)
 {
     const char *script = sql_text(vm, arg[0].str);
-    Connection *connection = cursor_check(vm, self)->connection;
+    Connection *connection = cursor_settle(vm, self)->connection;
     Visit visit;
 
     connection_enter(vm, connection, &visit);
@@ -387,8 +361,6 @@ static Value cursor_next(Vm *vm, Value self)
 
     if (!cursor->query)
         return EMPTY;
-    cursor->has_fetched = true;
-    cursor->query->is_likely_dropped = false;
     begin_operation(vm, cursor, &operation);
 
     Tuple *row = take_row(vm, &operation, &makers);
@@ -402,13 +374,6 @@ static Value cursor_next(Vm *vm, Value self)
     return factory == NONE ? to_value(row) : CALL(vm, factory, self, to_value(row));
 }
 
-static Value cursor_iter(Vm *vm, Value self)
-{
-    if (((Cursor *)self)->query)
-        ((Cursor *)self)->query->is_likely_dropped = false;
-    return self;
-}
-
 static Value fetch(Vm *vm, Value self, size_t limit)
 {
     List *rows = list_new(vm, 0);
@@ -418,25 +383,9 @@ static Value fetch(Vm *vm, Value self, size_t limit)
     return to_value(rows);
 }
 
-/* Native code may be all that holds an iterator, and so the cursor that the iterator reads. */
-static bool is_inside_iterator(Vm *vm)
-{
-    for (const Frame *frame = vm->run.frame; frame; frame = frame->caller) {
-        if (frame_code(frame)->flags & CODE_GENERATOR || frame_code(frame)->name == NAME("__next__"))
-            return true;
-    }
-    return false;
-}
-
 static Value cursor_fetch_one(Vm *vm, Value self, const Arg *arg)
 {
-    Cursor *cursor = (Cursor *)self;
-    bool is_first = !cursor->has_fetched;
-    Value row = cursor_next(vm, self);
-
-    if (cursor->query)
-        cursor->query->is_likely_dropped = is_first && !is_inside_iterator(vm);
-    return row ?: NONE;
+    return cursor_next(vm, self) ?: NONE;
 }
 
 static Value cursor_fetch_many(Vm *vm, Value self, const Arg *arg)
@@ -462,9 +411,9 @@ static Value cursor_init(Vm *vm, Value self, const Arg *arg)
     connection_check_thread(vm, (Connection *)arg[0].value);
     query_end(vm, cursor);
     gc_set(vm, cursor, connection, (Connection *)arg[0].value);
-    gc_init(cursor->description, NULL);
-    gc_init(cursor->last_row_id, EMPTY);
-    gc_init(cursor->row_factory, EMPTY);
+    gc_clear(vm, cursor, description);
+    gc_clear(vm, cursor, last_row_id);
+    gc_clear(vm, cursor, row_factory);
     cursor->array_size = 1;
     cursor->row_count = -1;
     return NONE;
@@ -515,7 +464,7 @@ const TypeSpec cursor_spec = {
     .flags = TYPE_SUBCLASSABLE | TYPE_WEAKLY_REFERABLE,
     .traced = TRACED(Cursor, connection, row_factory),
     .init = {"Cursor(connection, /)", cursor_init, "Runs statements on a connection, and gives their rows."},
-    .slots = {.iter = cursor_iter, .next = cursor_next},
+    .slots = {.iter = iter_self, .next = cursor_next},
     .methods = cursor_methods,
     .members = cursor_members,
 };

@@ -41,7 +41,7 @@ void connection_note_size(Vm *vm, Connection *connection)
     Request request = {.data = connection->images};
 
     connection_call(vm, connection, call_measure, &request);
-    heap_note_outside_memory(vm, connection, &connection->noted_size, (size_t)request.size);
+    heap_note_outside_memory(vm, &connection->noted_size, (size_t)request.size);
 }
 
 void connection_watch_image(Vm *vm, Connection *connection, const char *schema)

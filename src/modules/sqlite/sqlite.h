@@ -9,6 +9,7 @@
  * to a cursor or blob object, and gives it back if its holder is dropped. */
 #pragma once
 
+#include "heap/mortal.h"
 #include "modules/shared_library.h"
 #include "object/gate.h"
 #include "object/module.h"
@@ -64,11 +65,7 @@ typedef struct SqliteState {
     Dict *adapters, *converters;
     bool adapts_plain_types, reports_callback_errors;
     size_t open_connections;
-    struct Ledger *ledger; /* of a sandbox, from its first connection on */
-
-    /* Cursors that were left with rows to give since the last look for dropped ones; see cursors_release_dropped. */
-    size_t fresh_cursors, cursor_epoch;
-    struct Handle *fresh_writer; /* the last of those that writes, and so would fail a commit; or NULL */
+    struct AccountOwner *account_owner; /* of a sandbox, from its first connection on */
 } SqliteState;
 
 SqliteState *sqlite_state(Vm *vm);
@@ -128,9 +125,6 @@ typedef struct Guard {
     Object object;
     REF(Connection) connection;
     REF(Handle) handle;
-    /* Its cursor has had one fetchone(), outside any iterator, and nothing else; or it writes, and has not been read.
-     */
-    bool is_likely_dropped;
 } Guard;
 
 /* ---- access.c ---- */
@@ -191,8 +185,9 @@ Handle *handle_new(Vm *vm, Connection *connection, Str *sql);
 void handle_close(Vm *vm, Connection *connection, Handle *handle);
 Guard *guard_new(Vm *vm, Connection *connection, Handle *handle);
 
-/* Collects, so that dropped guards give their handles back. Unless `full`, only young ones are looked at. */
-void guards_collect(Vm *vm, bool full);
+/* connection_check, for a method that is about to use the database. An unfinished query holds locks, so this first ends
+ * those that were dropped. The subject is as in heap/mortal.h. */
+Connection *connection_settle(Vm *vm, Value connection, Value subject);
 
 /* Closes the handles of dead guards, unless SQLite is further up the stack. */
 void connection_close_returned(Vm *vm, Connection *connection);
@@ -262,7 +257,7 @@ void statement_give_back(Vm *vm, Connection *connection, Handle *statement);
 /* False at the end, where the statement is ready to run again. */
 bool statement_step(Vm *vm, Connection *connection, Handle *statement);
 
-/* For the first step, which is tried again if a dropped cursor was in the way. */
+/* The same for the first step. */
 bool statement_start(Vm *vm, Connection *connection, Handle *statement);
 void statement_reset(Vm *vm, Connection *connection, Handle *statement);
 
@@ -315,12 +310,8 @@ NativeFunction connection_backup, connection_serialize, connection_deserialize, 
 
 extern const TypeSpec sqlite_connection_spec, cursor_spec, row_spec, blob_spec;
 
-/* An unfinished query holds locks, and there is no reference count to end it when its cursor is dropped. So before the
- * next statement, each such cursor costs one minor collection. */
-void cursors_release_dropped(Vm *vm);
-
-/* Whether a query or blob is open, after those that were dropped have been closed. */
-bool connection_has_live_handles(Vm *vm, Connection *connection);
+/* Whether a query or a blob is open. */
+bool connection_has_live_handles(const Connection *connection);
 
 Value cursor_description(Value cursor);
 void cursor_set_row_factory(Vm *vm, Value cursor, Value factory);

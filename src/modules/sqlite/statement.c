@@ -116,7 +116,7 @@ static int step(Vm *vm, Connection *connection, Handle *statement, bool is_first
 
     int status = connection_call(vm, connection, call_step, &request);
     if (request.size)
-        heap_note_outside_memory(vm, connection, &connection->noted_size, (size_t)request.size);
+        heap_note_outside_memory(vm, &connection->noted_size, (size_t)request.size);
     return status;
 }
 
@@ -134,14 +134,5 @@ bool statement_step(Vm *vm, Connection *connection, Handle *statement)
 
 bool statement_start(Vm *vm, Connection *connection, Handle *statement)
 {
-    int status = step(vm, connection, statement, true);
-    size_t handles = set_len(connection->handles);
-
-    if (status == SQLITE_LOCKED && connection->depth == 1) {
-        guards_collect(vm, true);
-        connection_close_returned(vm, connection);
-        if (set_len(connection->handles) < handles)
-            status = step(vm, connection, statement, true);
-    }
-    return has_row(vm, connection, status);
+    return has_row(vm, connection, step(vm, connection, statement, true));
 }

@@ -28,7 +28,7 @@ static int call_serialize(Request *request)
 
 Value connection_serialize(Vm *vm, Value self, const Arg *arg)
 {
-    Connection *connection = connection_check(vm, self);
+    Connection *connection = connection_settle(vm, self, self);
     Request request = {.schema = sql_text(vm, arg[0].str)};
     SqliteMemory memory;
     Visit visit;
@@ -59,7 +59,7 @@ static int call_deserialize(Request *request)
 
 Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
 {
-    Connection *connection = connection_check(vm, self);
+    Connection *connection = connection_settle(vm, self, self);
     Request request = {
         .data = arg[0].span->data, .size = (int64_t)arg[0].span->size, .schema = sql_text(vm, arg[1].str)};
     Visit visit;
@@ -69,7 +69,7 @@ Value connection_deserialize(Vm *vm, Value self, const Arg *arg)
     /* SQLite would free the pages that a backup or a running statement is using. */
     if (connection->backups || connection->depth > 1)
         raise_status(vm, SQLITE_BUSY, "cannot deserialize during a backup or from a callback");
-    if (connection_has_live_handles(vm, connection))
+    if (connection_has_live_handles(connection))
         raise_status(vm, SQLITE_BUSY, "cannot deserialize while a query or blob is open");
 
     connection->is_deserializing = true;
@@ -136,7 +136,7 @@ Value connection_backup(Vm *vm, Value self, const Arg *arg)
     if (!has_spec(vm, arg[0].value, &sqlite_connection_spec))
         raise_error(vm, EXC_TypeError, "backup() argument 'target' must be sqlite3.Connection, not %T", arg[0].value);
 
-    Connection *source = connection_check(vm, self), *target = (Connection *)arg[0].value;
+    Connection *source = connection_settle(vm, self, self), *target = (Connection *)arg[0].value;
     const char *schema = sql_text(vm, arg[3].str);
     Visit at_target, at_source;
     Backup backup = {.source = source, .target = target};

@@ -228,14 +228,14 @@ Value certificate_new(Vm *vm, X509 *native)
     Certificate *certificate = NEW(vm, certificate_spec);
 
     openssl.X509_up_ref(certificate->native = native);
-    heap_note_outside_memory(vm, certificate, &certificate->noted_size, certificate_weight(native));
+    heap_note_outside_memory(vm, &certificate->noted_size, certificate_weight(native));
     return to_value(certificate);
 }
 
 static void certificate_release(Vm *vm, Object *object)
 {
     openssl.X509_free(native_of(to_value(object)));
-    heap_note_outside_memory(vm, object, &((Certificate *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((Certificate *)object)->noted_size, 0);
 }
 
 static Value certificate_public_bytes(Vm *vm, Value self, const Arg *arg)

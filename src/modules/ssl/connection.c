@@ -70,7 +70,7 @@ static Connection *connection_new(Vm *vm, TlsContext *context, const Arg *arg)
         !openssl.SSL_set_ex_data(connection->native, 0, connection))
         raise_tls_error(vm, NULL);
     (connection->is_server ? openssl.SSL_set_accept_state : openssl.SSL_set_connect_state)(connection->native);
-    heap_note_outside_memory(vm, connection, &connection->noted_size, CONNECTION_WEIGHT);
+    heap_note_outside_memory(vm, &connection->noted_size, CONNECTION_WEIGHT);
     connection_watch_messages(connection);
     if (context->post_handshake_auth)
         allow_late_authentication(connection);
@@ -112,7 +112,7 @@ static void connection_release(Vm *vm, Object *object)
 {
     openssl.SSL_free(((Connection *)object)->native);
     openssl.BIO_meth_free(((Connection *)object)->transport);
-    heap_note_outside_memory(vm, object, &((Connection *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((Connection *)object)->noted_size, 0);
 }
 
 /* ---- The peer's certificates ---- */

@@ -317,7 +317,7 @@ static Value context_create(Vm *vm, Value class, const Arg *arg)
 static void context_release(Vm *vm, Object *object)
 {
     openssl.SSL_CTX_free(((TlsContext *)object)->native);
-    heap_note_outside_memory(vm, object, &((TlsContext *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((TlsContext *)object)->noted_size, 0);
 }
 
 static Value get_sni_callback(Vm *vm, Value self)

@@ -40,7 +40,7 @@ void context_note_size(Vm *vm, TlsContext *context)
         for (int i = 0; i < context->store_count; i++)
             context->store_size += stored_object_weight(STACK_ITEM(objects, i));
     }
-    heap_note_outside_memory(vm, context, &context->noted_size,
+    heap_note_outside_memory(vm, &context->noted_size,
                              CONTEXT_WEIGHT + context->store_size + sessions * SESSION_WEIGHT);
 }
 

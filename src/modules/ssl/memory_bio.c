@@ -22,7 +22,7 @@ static Value bio_create(Vm *vm, Value class, const Arg *arg)
 static void bio_release(Vm *vm, Object *object)
 {
     openssl.BIO_free(((MemoryBio *)object)->native);
-    heap_note_outside_memory(vm, object, &((MemoryBio *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((MemoryBio *)object)->noted_size, 0);
 }
 
 static size_t pending_size(const MemoryBio *bio)
@@ -36,7 +36,7 @@ void memory_bio_note_size(Vm *vm, MemoryBio *bio)
     size_t size = pending_size(bio);
 
     if (size > bio->noted_size)
-        heap_note_outside_memory(vm, bio, &bio->noted_size, size);
+        heap_note_outside_memory(vm, &bio->noted_size, size);
 }
 
 Bytes *memory_bio_take(Vm *vm, MemoryBio *bio, size_t limit)

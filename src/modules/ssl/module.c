@@ -39,7 +39,7 @@ const char *tls_path(Vm *vm, Value path, const char *parameter)
         raise_error(vm, EXC_TypeError, "%s should be a valid filesystem path", parameter);
 
     const char *text = path_bytes(vm, path_from_value(vm, path));
-    io_flush_path(vm, text);
+    io_settle_path(vm, text, path);
     return text;
 }
 

@@ -26,7 +26,7 @@ Value connection_get_session(Vm *vm, Value self)
     gc_set(vm, session, context, connection->context);
     if (!(session->native = openssl.SSL_SESSION_dup(original)))
         raise_no_memory(vm);
-    heap_note_outside_memory(vm, session, &session->noted_size, SESSION_WEIGHT);
+    heap_note_outside_memory(vm, &session->noted_size, SESSION_WEIGHT);
     return to_value(session);
 }
 
@@ -53,7 +53,7 @@ void connection_set_session(Vm *vm, Value self, Value session)
 static void session_release(Vm *vm, Object *object)
 {
     openssl.SSL_SESSION_free(native_of(to_value(object)));
-    heap_note_outside_memory(vm, object, &((Session *)object)->noted_size, 0);
+    heap_note_outside_memory(vm, &((Session *)object)->noted_size, 0);
 }
 
 static Value session_id(Vm *vm, Value self)

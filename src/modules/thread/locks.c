@@ -9,6 +9,7 @@ typedef struct Lock {
     size_t depth;      /* 0 while it is free */
     uint64_t owner;    /* of an RLock */
     bool is_contended; /* some thread may be waiting */
+    LockRecord record;
 } Lock;
 
 int64_t lock_deadline(Vm *vm, double seconds)
@@ -44,8 +45,9 @@ static const void *overtaken(const Lock *lock)
     return &lock->depth;
 }
 
-static bool take(Vm *vm, Lock *lock, int64_t deadline, bool is_interruptible)
+static bool wait_for(Vm *vm, Lock *lock, int64_t deadline, bool is_interruptible)
 {
+    gc_note_contended(vm, &lock->record, deadline != 0);
     for (const void *queue = lock; lock->depth;) {
         lock->is_contended = true;
 
@@ -54,22 +56,29 @@ static bool take(Vm *vm, Lock *lock, int64_t deadline, bool is_interruptible)
             (is_interruptible && queue == lock ? thread_wait : thread_wait_quietly)(vm, queue, deadline);
         if (result == WAIT_TOO_LATE)
             return false;
-        if (result == WAIT_WOKEN && queue == overtaken(lock)) {
-            lock->owner = vm->thread->identifier;
-            return true;
-        }
+        if (result == WAIT_WOKEN && queue == overtaken(lock))
+            break;
         if (result == WAIT_WOKEN)
             queue = overtaken(lock);
         else if (is_interruptible)
             vm_poll_signals(vm);
     }
+    return true;
+}
+
+static bool take(Vm *vm, Lock *lock, int64_t deadline, bool is_interruptible)
+{
+    if (lock->depth && !wait_for(vm, lock, deadline, is_interruptible))
+        return false;
     lock->depth = 1;
     lock->owner = vm->thread->identifier;
+    gc_note_locked(vm, &lock->record);
     return true;
 }
 
 static void give_up(Vm *vm, Lock *lock)
 {
+    gc_note_unlocked(vm, &lock->record);
     lock->owner = 0;
     lock->depth = lock->is_contended && thread_wake(vm, overtaken(lock));
     if (lock->is_contended && !lock->depth)
@@ -92,6 +101,12 @@ static Value lock_reset(Vm *vm, Value self, const Arg *arg)
 static Value lock_acquire(Vm *vm, Value self, const Arg *arg)
 {
     return bool_value(take(vm, (Lock *)self, acquire_deadline(vm, arg[0].flag, arg[1].real), true));
+}
+
+static Value lock_enter(Vm *vm, Value self, const Arg *arg)
+{
+    gc_note_mutex(&((Lock *)self)->record);
+    return lock_acquire(vm, self, arg);
 }
 
 static Value lock_release(Vm *vm, Value self, const Arg *arg)
@@ -122,7 +137,7 @@ static const Method lock_methods[] = {
     {"acquire_lock" ACQUIRE_PARAMETERS, lock_acquire, "An old name for acquire."},
     {"release_lock()", lock_release, "An old name for release."},
     {"locked_lock()", lock_locked, "An old name for locked."},
-    {"__enter__" ACQUIRE_PARAMETERS, lock_acquire, "Take the lock."},
+    {"__enter__" ACQUIRE_PARAMETERS, lock_enter, "Take the lock."},
     {"__exit__(exc_type = None, exc_value = None, exc_tb = None, /)", lock_release, "Free the lock."},
     {"_at_fork_reinit()", lock_reset, "Make the lock free, in the child of a fork."},
     {0},
@@ -156,6 +171,7 @@ static Value recursive_acquire(Vm *vm, Value self, const Arg *arg)
     Lock *lock = (Lock *)self;
     int64_t deadline = acquire_deadline(vm, arg[0].flag, arg[1].real);
 
+    gc_note_mutex(&lock->record);
     if (!is_owned(vm, lock))
         return bool_value(take(vm, lock, deadline, true));
     lock->depth++;

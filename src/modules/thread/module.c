@@ -154,27 +154,42 @@ typedef struct Running {
     Handle *handle;
 } Running;
 
+static void forget_task(Vm *vm, Handle *handle)
+{
+    gc_set(vm, handle, function, EMPTY);
+    gc_set(vm, handle, arguments, NULL);
+    gc_set(vm, handle, keywords, NULL);
+}
+
 static void finish_thread(Vm *vm, Cleanup *cleanup)
 {
     Handle *handle = ((Running *)cleanup)->handle;
 
-    gc_set(vm, handle, function, EMPTY);
-    gc_set(vm, handle, arguments, NULL);
-    gc_set(vm, handle, keywords, NULL);
+    forget_task(vm, handle);
     dict_pop(vm, module_state(vm)->running, to_value(handle));
     mark_done(vm, handle);
 }
 
+/* Out of line, so that the exception is not left on the C stack. */
+static NOINLINE void run_task(Vm *vm, Handle *handle)
+{
+    Value error = protect(vm, call_function, handle);
+
+    if (error && !exception_is(vm, error, EXC_SystemExit))
+        report_failure(vm, error, handle->function);
+    forget_task(vm, handle);
+    thread_locals_clear(vm);
+}
+
+/* What the thread held has been finalized by the time that another can join it. */
 static void run_thread(Vm *vm, Value task)
 {
     Running running = {.handle = (Handle *)task};
 
     cleanup_push(vm, &running.cleanup, finish_thread);
-
-    Value error = protect(vm, call_function, task);
-    if (error && !exception_is(vm, error, EXC_SystemExit))
-        report_failure(vm, error, running.handle->function);
-    thread_locals_clear(vm);
+    run_task(vm, running.handle);
+    gc_end_thread(vm);
+    thread_locals_clear(vm); /* A finalizer may have used one again. */
     cleanup_run(vm, &running.cleanup);
 }
 

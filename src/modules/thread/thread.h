@@ -1,6 +1,7 @@
 /* The parts of _thread. Their state is guarded by the VM's lock, so an uncontended Python lock is only a flag. */
 #pragma once
 
+#include "heap/mortal.h"
 #include "object/module.h"
 #include "object/object.h"
 #include "runtime/runtime.h"

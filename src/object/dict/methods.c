@@ -242,7 +242,7 @@ static Value dict_pop_item(Vm *vm, Value self, const Arg *arg)
 
     DictEntry *entry = dict_end_entry(dict, true);
     Value item = TUPLE(vm, entry->key, entry->value);
-    dict_delete(dict, entry);
+    dict_delete(vm, dict, entry);
     return item;
 }
 

@@ -269,7 +269,7 @@ void dict_append(Vm *vm, Dict *dict, Value key, Hash hash, Value value)
     append(vm, dict, key, hash, value);
 }
 
-void dict_delete(Dict *dict, DictEntry *entry)
+void dict_delete(Vm *vm, Dict *dict, DictEntry *entry)
 {
     DictTable *table = dict->table;
     uint32_t number = (uint32_t)(entry - table->entries);
@@ -282,6 +282,8 @@ void dict_delete(Dict *dict, DictEntry *entry)
     } else {
         table->tags &= ~(0xffULL << 8 * number);
     }
+    gc_drop(vm, dict, entry->key);
+    gc_drop(vm, dict, entry->value);
     memset(entry, 0, sizeof *entry);
     dict->len--;
     while (table->first < table->used && !table->entries[table->first].key)
@@ -321,7 +323,7 @@ void dict_move_to_end(Vm *vm, Dict *dict, DictEntry *entry, bool last)
         table = dict->table;
         number = gap + before;
     }
-    dict_delete(dict, &table->entries[number]);
+    dict_delete(vm, dict, &table->entries[number]);
     entry = link_entry(table, last ? table->used++ : --table->first, hash);
     gc_store(vm, dict, &entry->key, key);
     gc_store(vm, dict, &entry->value, value);
@@ -484,13 +486,14 @@ Value dict_pop(Vm *vm, Dict *dict, Value key)
         return EMPTY;
 
     Value value = entry->value;
-    dict_delete(dict, entry);
+    dict_delete(vm, dict, entry);
     return value;
 }
 
 void dict_clear(Vm *vm, Dict *dict)
 {
     dict_use_table(vm, dict);
+    gc_drop_all(vm, dict);
     if (dict->table && dict->table->has_cells)
         replace_table(vm, dict, table_new(vm, FIRST_CAPACITY, false));
     else

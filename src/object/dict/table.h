@@ -53,7 +53,7 @@ DictEntry *dict_find(Vm *vm, Dict *dict, Value key, Hash hash);
 
 /* The key must be absent. No Python code runs. */
 void dict_append(Vm *vm, Dict *dict, Value key, Hash hash, Value value);
-void dict_delete(Dict *dict, DictEntry *entry);
+void dict_delete(Vm *vm, Dict *dict, DictEntry *entry);
 
 void dict_set_hashed(Vm *vm, Dict *dict, Value key, Hash hash, Value value);
 

@@ -43,7 +43,7 @@ static NOINLINE bool step_generally(Vm *vm, DictIterator *iterator, Value pair[2
         iterator->remaining--;
         return true;
     }
-    gc_init(iterator->dict, NULL);
+    gc_clear(vm, iterator, dict);
     if (found)
         raise_error(vm, EXC_RuntimeError, "dictionary keys changed during iteration");
     return false;

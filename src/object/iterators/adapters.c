@@ -289,8 +289,8 @@ static Value callable_iterator_next(Vm *vm, Value self)
     Value item = iterator->function ? call_catching(vm, EXC_StopIteration, iterator->function, NO_ARGS) : EMPTY;
     if (item && iterator->source && !values_equal(vm, iterator->source, item))
         return item;
-    gc_init(iterator->function, EMPTY);
-    gc_init(iterator->source, EMPTY);
+    gc_clear(vm, iterator, function);
+    gc_clear(vm, iterator, source);
     return EMPTY;
 }
 

@@ -32,9 +32,9 @@ static Value start(SequenceIterator *iterator, Value sequence, size_t index)
     return to_value(iterator);
 }
 
-static Value exhaust(SequenceIterator *iterator)
+static Value exhaust(Vm *vm, SequenceIterator *iterator)
 {
-    gc_init(iterator->sequence, EMPTY);
+    gc_clear(vm, iterator, sequence);
     return EMPTY;
 }
 
@@ -71,7 +71,7 @@ static Value items_iterator_next(Vm *vm, Value self)
         return EMPTY;
 
     Items items = items_of(iterator->sequence);
-    return iterator->index < items.len ? items.values[iterator->index++] : exhaust(iterator);
+    return iterator->index < items.len ? items.values[iterator->index++] : exhaust(vm, iterator);
 }
 
 static Value forward_length_hint(Vm *vm, Value self, const Arg *arg)
@@ -161,7 +161,7 @@ static Value sequence_iterator_next(Vm *vm, Value self)
 
     Value item = item_at(vm, iterator->sequence, iterator->index);
     if (!item)
-        return exhaust(iterator);
+        return exhaust(vm, iterator);
     iterator->index++;
     return item;
 }
@@ -194,7 +194,7 @@ static Value list_reverse_iterator_next(Vm *vm, Value self)
     SequenceIterator *iterator = (SequenceIterator *)self;
 
     if (!iterator->sequence || iterator->index - 1 >= as_list(iterator->sequence)->len)
-        return exhaust(iterator);
+        return exhaust(vm, iterator);
     return as_list(iterator->sequence)->items[--iterator->index];
 }
 
@@ -203,7 +203,7 @@ static Value reversed_next(Vm *vm, Value self)
     SequenceIterator *iterator = (SequenceIterator *)self;
     Value item = iterator->sequence && iterator->index ? item_at(vm, iterator->sequence, --iterator->index) : EMPTY;
 
-    return item ? item : exhaust(iterator);
+    return item ? item : exhaust(vm, iterator);
 }
 
 static Value backward_length_hint(Vm *vm, Value self, const Arg *arg)

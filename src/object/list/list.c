@@ -152,15 +152,20 @@ void list_replace(Vm *vm, List *list, size_t start, size_t stop, const Value *it
     else if (UNLIKELY(list->capacity > SHORT_LIST) && list->len < list->capacity / 4)
         move_to_new_items(vm, list, 2 * list->len + 1);
 
+    for (size_t index = stop; gc_holds_mortals(list) && index > start; index--)
+        gc_drop(vm, list, list->items[index - 1]);
     if (count < removed && start + count < tail) {
         size_t shift = removed - count;
         gc_move(vm, list, list->items + shift, list->items, start);
+        memset((Value *)list->items, 0, shift * sizeof(Value));
         gc_init(list->items, list->items + shift); /* the same payload */
         list->capacity -= shift;
-    } else if (count != removed && tail) {
-        gc_move(vm, list, list->items + start + count, list->items + stop, tail);
+        list->len = len;
+    } else {
+        if (count != removed && tail)
+            gc_move(vm, list, list->items + start + count, list->items + stop, tail);
+        list_set_len(list, len);
     }
-    list->len = len;
     if (count)
         gc_move(vm, list, list->items + start, items, count);
 }

@@ -3,8 +3,10 @@
 #include "object/iterators.h"
 #include "object/object.h"
 
-static void list_empty(List *list)
+static void list_empty(Vm *vm, List *list)
 {
+    for (size_t index = list->len; gc_holds_mortals(list) && index > 0; index--)
+        gc_drop(vm, list, list->items[index - 1]);
     gc_init(list->items, NULL);
     list->len = list->capacity = 0;
 }
@@ -45,9 +47,10 @@ static void delete_extended_slice(Vm *vm, List *list, SliceBounds bounds, size_t
 
     for (size_t deleted = 0; deleted < count; deleted++) {
         size_t from = first + deleted * step + 1, end = deleted + 1 < count ? from + step - 1 : list->len;
+        gc_drop(vm, list, list->items[from - 1]);
         gc_move(vm, list, list->items + from - deleted - 1, list->items + from, end - from);
     }
-    list->len -= count;
+    list_set_len(list, list->len - count);
 }
 
 /* The right side of a slice assignment, as items that are not the list's own. */
@@ -137,6 +140,8 @@ static Value list_in_place_repeat(Vm *vm, Value self, ptrdiff_t count)
     List *list = as_list(self);
     size_t total = heap_array_size(vm, list->len, (size_t)MAX(count, 0));
 
+    if (total == 0)
+        list_empty(vm, list);
     list_reserve(vm, list, total);
     values_repeat(list->items, list->len, total);
     list->len = total;
@@ -187,7 +192,7 @@ static Value list_pop(Vm *vm, Value self, const Arg *arg)
 
     Value item = list->items[index];
     if ((size_t)index + 1 == list->len && (list->len >= list->capacity / 8 || list->capacity < 64))
-        list->len--;
+        list_take_last(vm, list);
     else
         list_replace(vm, list, (size_t)index, (size_t)index + 1, NULL, 0);
     return item;
@@ -217,7 +222,7 @@ static Value list_index(Vm *vm, Value self, const Arg *arg)
 
 static Value list_clear(Vm *vm, Value self, const Arg *arg)
 {
-    list_empty(as_list(self));
+    list_empty(vm, as_list(self));
     return NONE;
 }
 
@@ -253,7 +258,7 @@ static Value list_sizeof(Vm *vm, Value self, const Arg *arg)
 
 static Value list_init(Vm *vm, Value self, const Arg *arg)
 {
-    list_empty(as_list(self));
+    list_empty(vm, as_list(self));
     list_extend(vm, as_list(self), arg[0].value);
     return NONE;
 }

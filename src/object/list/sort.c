@@ -2,6 +2,7 @@
  * while one side keeps winning.
  *
  * It sorts a copy in scratch memory, so it needs no barrier, and a comparison that raises leaves the list as it was. */
+#include "heap/mortal.h"
 #include "object/items.h"
 #include "object/keys.h"
 
@@ -306,6 +307,10 @@ void list_sort(Vm *vm, List *list, Value key, bool reverse)
     bool modified = list->items;
     values_copy(loan.items, items, len);
     cleanup_run(vm, &loan.cleanup);
+    if (key != NONE && !modified) { /* The finalizer of a key could still change the list. */
+        gc_settle_temporaries(vm, to_value(list));
+        modified = list->items != loan.items || list->len != len;
+    }
     if (modified)
         raise_error(vm, EXC_ValueError, "list modified during sort");
 }

@@ -1,9 +1,9 @@
 /* The life of a memoryview.
  *
  * A view and all its slices and casts share one Export, which holds the exporter's buffer. It ends when the last of
- * them is released, or else when the collector finds it dead; so only the Export has a finalizer, and a slice is cheap.
+ * them is released, or else when it dies; so only the Export has a finalizer, and a slice is cheap.
  */
-#include "heap/inspect.h"
+#include "heap/mortal.h"
 #include "object/memoryview/view.h"
 
 typedef struct Export {
@@ -12,7 +12,6 @@ typedef struct Export {
     Buffer buffer;
     void (*release)(Vm *vm, Value self, Buffer *buffer); /* NULL if there is nothing (left) to do */
     size_t views;                                        /* not yet released, though they may be dead */
-    size_t borrowers;                                    /* exports of those views */
 } Export;
 
 static void export_end(Vm *vm, Value self)
@@ -21,7 +20,7 @@ static void export_end(Vm *vm, Value self)
     __typeof__(export->release) release = export->release;
 
     export->release = NULL;
-    gc_cancel_finalizer(export);
+    gc_cancel_finalizer(vm, export);
     if (release)
         release(vm, export->exporter, &export->buffer);
 }
@@ -41,7 +40,7 @@ static Export *export_begin(Vm *vm, Value exporter, const Slots *slots, int flag
 
     gc_set(vm, export, exporter, exporter);
     if (slots->release_buffer)
-        gc_register_finalizer(vm, export);
+        gc_register_finalizer(vm, export, STAKE_ACTION);
     buffer_acquire_from_slots(vm, exporter, slots, &buffer, flags);
     export->buffer = buffer;
     export->release = slots->release_buffer;
@@ -49,26 +48,19 @@ static Export *export_begin(Vm *vm, Value exporter, const Slots *slots, int flag
     return export;
 }
 
-static bool is_export_of(const Object *object, const void *exporter)
+/* Programs resize right after dropping a view, as in `bytes(memoryview(data)[:n]); del data[:n]`. */
+static bool has_exports(Vm *vm, Value exporter, const size_t *exports)
 {
-    const Export *export = (const Export *)object;
-
-    return shape_of(object)->type->spec == &export_spec && export->exporter == exporter && !export->borrowers;
+    if (*exports)
+        gc_settle(vm, STAKE_ACTION, exporter);
+    if (*exports)
+        gc_settle_thoroughly(vm, STAKE_ACTION, exporter);
+    return *exports;
 }
 
-/* Programs resize right after dropping a view, as in `bytes(memoryview(data)[:n]); del data[:n]`. That must be cheap,
- * and a stale word on the C stack must not prevent it. A view that C code does hold keeps the old memory alive. */
 void buffer_require_no_exports(Vm *vm, const void *exporter, const size_t *exports, const char *message)
 {
-    const Doubt doubt = {is_export_of, exporter};
-
-    if (*exports)
-        gc_finalize_doubtful(vm, &doubt, false);
-    if (*exports)
-        gc_finalize_doubtful(vm, &doubt, true);
-    if (*exports)
-        gc_collect(vm);
-    if (*exports)
+    if (has_exports(vm, to_value(exporter), exports))
         raise_error(vm, EXC_BufferError, "%s", message);
 }
 
@@ -145,14 +137,12 @@ void memoryview_release(Vm *vm, Value self)
 {
     MemoryView *view = (MemoryView *)self;
 
-    if (view->exports)
-        gc_collect(vm);
-    if (view->exports)
+    if (has_exports(vm, self, &view->exports))
         raise_error(vm, EXC_BufferError, "memoryview has %zu exported buffer%s", view->exports,
                     view->exports == 1 ? "" : "s");
 
     Export *export = view->export;
-    gc_init(view->export, NULL);
+    gc_clear(vm, view, export);
     if (export && --export->views == 0)
         export_end(vm, to_value(export));
 }
@@ -213,13 +203,9 @@ void view_get_buffer(Vm *vm, Value self, Buffer *buffer, int flags)
                            .read_only = view->buffer.read_only,
                            .is_foreign = view->buffer.is_foreign};
     view->exports++;
-    view->export->borrowers++;
 }
 
 void view_release_buffer(Vm *vm, Value self, Buffer *buffer)
 {
-    MemoryView *view = (MemoryView *)self;
-
-    view->exports--;
-    view->export->borrowers--;
+    ((MemoryView *)self)->exports--;
 }

@@ -274,7 +274,7 @@ static Value iterator_next(Vm *vm, Value self)
 
     if (iterator->view && iterator->position < iterator->view->extents[0])
         return view_get_item(vm, to_value(iterator->view), small_int(iterator->position++));
-    gc_init(iterator->view, NULL);
+    gc_clear(vm, iterator, view);
     return EMPTY;
 }
 

@@ -73,7 +73,7 @@ static void intersect_with(Vm *vm, Set *set, Value other)
 static void subtract(Vm *vm, Set *set, Value other)
 {
     if (to_value(set) == other) {
-        set_clear(set);
+        set_clear(vm, set);
         return;
     }
     if (is_any_set(other) && as_set(other)->len / 8 > set->len)
@@ -107,7 +107,7 @@ static void toggle(Vm *vm, Set *set, Value other)
     Hash hash;
 
     if (to_value(set) == other) {
-        set_clear(set);
+        set_clear(vm, set);
         return;
     }
     for (Value key; (key = next_hashed_key(keys, &position, &hash));)
@@ -325,7 +325,7 @@ static Value set_pop(Vm *vm, Value self, const Arg *arg)
         raise_error(vm, EXC_KeyError, "pop from an empty set");
     while (!(key = set_next(set, &position)))
         position = 0;
-    set_vacate(set, position - 1);
+    set_vacate(vm, set, position - 1);
     set->finger = position;
     return key;
 }
@@ -353,7 +353,7 @@ static Value set_iterator_next(Vm *vm, Value self)
 
     Value key = set_next(iterator->set, &iterator->position);
     if (!key)
-        gc_init(iterator->set, NULL);
+        gc_clear(vm, iterator, set);
     iterator->remaining -= iterator->remaining > 0;
     return key;
 }
@@ -425,7 +425,7 @@ static Value set_copy(Vm *vm, Value self, const Arg *arg)
 
 static Value set_method_clear(Vm *vm, Value self, const Arg *arg)
 {
-    set_clear(as_set(self));
+    set_clear(vm, as_set(self));
     return NONE;
 }
 
@@ -443,7 +443,7 @@ static Value set_sizeof(Vm *vm, Value self, const Arg *arg)
 
 static Value set_init(Vm *vm, Value self, const Arg *arg)
 {
-    set_clear(as_set(self));
+    set_clear(vm, as_set(self));
     if (arg[0].value != to_value(vm->roots.empty_tuple))
         set_update(vm, as_set(self), arg[0].value);
     return NONE;

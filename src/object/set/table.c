@@ -149,8 +149,9 @@ void set_add(Vm *vm, Set *set, Value key)
     set_add_hashed(vm, set, key, key_hash(vm, key));
 }
 
-void set_vacate(Set *set, size_t slot)
+void set_vacate(Vm *vm, Set *set, size_t slot)
 {
+    gc_drop(vm, set, set->keys[slot]);
     gc_init(set->keys[slot], SET_DELETED);
     set_occupied(set)[slot / 64] &= ~(1ULL << slot % 64);
     set->len--;
@@ -162,7 +163,7 @@ bool set_discard_hashed(Vm *vm, Set *set, Value key, Hash hash)
 
     if (!slot)
         return false;
-    set_vacate(set, (size_t)(slot - set->keys));
+    set_vacate(vm, set, (size_t)(slot - set->keys));
     return true;
 }
 
@@ -171,8 +172,9 @@ bool set_discard(Vm *vm, Set *set, Value key)
     return set_discard_hashed(vm, set, key, key_hash(vm, key));
 }
 
-void set_clear(Set *set)
+void set_clear(Vm *vm, Set *set)
 {
+    gc_drop_all(vm, set);
     gc_init(set->keys, NULL);
     set->mask = set->len = set->filled = 0;
 }
@@ -185,6 +187,7 @@ void set_compact(Vm *vm, Set *set)
 
 void set_take_table(Vm *vm, Set *set, const Set *source)
 {
+    gc_drop_all(vm, set);
     gc_set(vm, set, keys, source->keys);
     gc_touch(vm, set);
     set->mask = source->mask;

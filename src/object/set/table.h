@@ -56,8 +56,8 @@ Field *set_find(Vm *vm, Set *set, Value key, Hash hash);
 
 void set_add_hashed(Vm *vm, Set *set, Value key, Hash hash);
 bool set_discard_hashed(Vm *vm, Set *set, Value key, Hash hash);
-void set_vacate(Set *set, size_t slot);
-void set_clear(Set *set);
+void set_vacate(Vm *vm, Set *set, size_t slot);
+void set_clear(Vm *vm, Set *set);
 
 /* Drops the deleted slots if they have become many. */
 void set_compact(Vm *vm, Set *set);

@@ -83,6 +83,7 @@ void intern_table_create(Vm *vm)
 
     state->table = heap_allocate(vm, SPACE_OBJECT, sizeof(InternTable));
     state->table->object.header = ((volatile Shape *)shape)->instance_header; /* keeps the shape alive until now */
+    gc_make_inert(state->table);
     table_rebuild(vm, state->table);
 }
 

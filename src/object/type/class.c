@@ -274,6 +274,7 @@ Type *class_build(Vm *vm, Type *metaclass, Str *name, Tuple *bases, Dict *namesp
 {
     Type *base = type_best_base(vm, bases);
     Type *type = object_new(vm, metaclass);
+    gc_make_lasting(type);
 
     gc_set(vm, type, base, base);
     gc_set(vm, type, bases, bases);

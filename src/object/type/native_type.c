@@ -166,6 +166,7 @@ Dict *type_dict(Vm *vm, Type *type)
 static Type *type_allocate(Vm *vm, const TypeSpec *spec, Type *base, Shape *shape)
 {
     Type *type = heap_object(vm, KIND_TYPE, sizeof(Type));
+    gc_make_lasting(type);
 
     gc_init(type->base, base);
     type->spec = spec;

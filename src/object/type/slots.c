@@ -175,7 +175,7 @@ static void register_late(Object *object, void *data)
 
     for (size_t i = 0; (shape_of(object)->flags & SHAPE_FINALIZES) && i < late->classes->len; i++) {
         if (to_value(shape_of(object)->type) == late->classes->items[i])
-            gc_register_finalizer(late->vm, object);
+            gc_register_finalizer(late->vm, object, STAKE_ACTION);
     }
 }
 

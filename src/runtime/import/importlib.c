@@ -170,14 +170,6 @@ bool hooks_are_standard(Vm *vm)
 
 /* ---- Handing over ---- */
 
-static bool is_in_importlib(const Traceback *entry)
-{
-    static const char prefix[] = "<frozen importlib._bootstrap";
-    const Str *filename = entry->code->filename;
-
-    return filename->size >= strlen(prefix) && memcmp(filename->data, prefix, strlen(prefix)) == 0;
-}
-
 /* Drops each run of importlib's frames that led to a module's own code, and all of them for an ImportError. */
 static void hide_importlib_frames(Vm *vm, Exception *exception)
 {
@@ -185,7 +177,7 @@ static void hide_importlib_frames(Vm *vm, Exception *exception)
     Traceback *before_run = NULL;
 
     for (Traceback *entry = exception->traceback; entry; entry = entry->next) {
-        if (!is_in_importlib(entry))
+        if (!code_is_importlib(entry->code))
             before_run = entry;
         else if (!hides_all && !str_equals_text(entry->code->name, "_call_with_frames_removed"))
             continue;

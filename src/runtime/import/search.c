@@ -18,7 +18,7 @@ static Found look_at(Vm *vm, Str *path, Location *location)
     location->entry = relative ? library_find(relative, strlen(relative)) : NULL;
     if (relative)
         return !location->entry ? FOUND_NOTHING : library_is_directory(location->entry) ? FOUND_FOLDER : FOUND_FILE;
-    io_flush_path(vm, text);
+    io_settle_path(vm, text, EMPTY);
     if (UNLOCKED(vm, vm->host->stat(vm->host, text, &status)) != 0)
         return errno == ENOTDIR ? FOUND_ARCHIVE : FOUND_NOTHING;
     location->source_time = (uint32_t)status.st_mtime;

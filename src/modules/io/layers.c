@@ -1,21 +1,10 @@
-/* Streams that are dropped without being closed.
- *
- * With reference counts, `open(path, "w").write(text)` is on disk at once. To keep that idiom, streams that may hold
- * unwritten data are listed, weakly, and flushed before the system next looks at their file. Whether they can still be
- * reached is not asked: that would take a full collection, and a buffer may always be flushed early.
+/* How a buffered or text stream holds the stream under it, and what becomes of both when they are dropped unclosed.
  *
  * The layers of one file die together, and must be closed from the outside in. So each takes over the finalizer of the
- * one under it. */
+ * one under it, and the whole file is one mortal (heap/mortal.h). */
 #include "modules/io/file.h"
 
-#include "object/weakref.h"
-#include "runtime/runtime.h"
-
-typedef struct Unwritten {
-    List *streams; /* weak references to Layers; NULL if there are none */
-} Unwritten;
-
-VM_STATE(Unwritten, unwritten)
+#include "heap/inspect.h"
 
 static bool is_native_layer(Vm *vm, Value stream)
 {
@@ -31,6 +20,11 @@ static FileIo *file_under(Vm *vm, Value stream)
     return stream ? as_native_file(vm, stream) : NULL;
 }
 
+static Stake stake_of(const FileIo *file)
+{
+    return file && file->closes_fd ? STAKE_RESOURCE : STAKE_ACTION;
+}
+
 void layer_let_go(Vm *vm, Layer *layer)
 {
     if (!layer->finalizes_inner)
@@ -38,7 +32,7 @@ void layer_let_go(Vm *vm, Layer *layer)
     layer->finalizes_inner = false;
     FileIo *file = file_under(vm, layer->inner);
     if (!file || file->is_open)
-        gc_register_finalizer(vm, as_object(layer->inner));
+        gc_register_finalizer(vm, as_object(layer->inner), stake_of(file));
 }
 
 void layer_attach(Vm *vm, Layer *layer, Value inner)
@@ -48,10 +42,10 @@ void layer_attach(Vm *vm, Layer *layer, Value inner)
     layer_let_go(vm, layer);
     gc_set(vm, layer, inner, inner);
     layer->detached = false;
-    layer->on_disk = file && file->regular && file->fd > 2;
+    gc_register_finalizer(vm, layer, stake_of(file));
     layer->finalizes_inner = has_spec(vm, inner, &io_base_spec) && (as_object(inner)->gc_flags & GC_FINALIZABLE);
     if (layer->finalizes_inner)
-        gc_cancel_finalizer(as_object(inner));
+        gc_cancel_finalizer(vm, as_object(inner));
 }
 
 void layer_close(Vm *vm, Layer *layer)
@@ -61,6 +55,8 @@ void layer_close(Vm *vm, Layer *layer)
     stream_try(vm, to_value(layer), NAME("flush"), NO_ARGS, &flush_error);
     stream_try(vm, inner, NAME("close"), NO_ARGS, &close_error);
     layer_let_go(vm, layer);
+    if (!close_error)
+        object_note_closed(vm, &layer->object);
     raise_in_turn(vm, flush_error, close_error);
 }
 
@@ -72,6 +68,7 @@ Value layer_detach(Vm *vm, Layer *layer)
     layer_let_go(vm, layer);
     gc_set(vm, layer, inner, EMPTY);
     layer->detached = true;
+    object_note_closed(vm, &layer->object);
     return inner;
 }
 
@@ -113,64 +110,40 @@ void layer_finalize(Vm *vm, Value self)
     raise_in_turn(vm, error, EMPTY);
 }
 
-static void add_reference(Vm *vm, Value reference)
-{
-    Unwritten *state = unwritten(vm);
+/* ---- When no finalizer can run ---- */
 
-    if (!state->streams)
-        state->streams = list_new(vm, 0);
-    list_append(vm, state->streams, reference);
+bool is_open_on_disk(Vm *vm, Value stream)
+{
+    const FileIo *file = is_native_layer(vm, stream) ? file_under(vm, stream) : NULL;
+
+    return file && file->is_open && file->regular && file->writable;
 }
 
-void layer_list(Vm *vm, Layer *layer)
+typedef struct Gathering {
+    Vm *vm;
+    List *streams; /* NULL while they are only counted */
+    size_t count;
+} Gathering;
+
+static void gather_stream(Object *object, void *data)
 {
-    add_reference(vm, weakref_new(vm, to_value(layer), NONE));
-    layer->listed = true;
-}
+    Gathering *gathering = data;
 
-/* Flushes the listed streams of one file, or of all if `target` is NULL, and forgets those that are closed. */
-static void flush_listed(Vm *vm, const struct stat *target)
-{
-    List *streams = unwritten(vm)->streams;
-
-    unwritten(vm)->streams = NULL;
-    for (size_t i = 0; streams && i < streams->len; i++) {
-        Layer *layer = (Layer *)weakref_target(streams->items[i]);
-        FileIo *file = layer ? file_under(vm, layer->inner) : NULL;
-        bool is_open = file && file->is_open;
-        Value error = EMPTY;
-
-        if (is_open && target && (file->inode != target->st_ino || file->device != target->st_dev)) {
-            add_reference(vm, streams->items[i]);
-            continue;
-        }
-        if (layer)
-            layer->listed = false;
-        if (is_open)
-            stream_try(vm, to_value(layer), NAME("flush"), NO_ARGS, &error);
-        /* The data stays buffered, so closing the stream will report the error; but nothing follows the exit. */
-        if (error && vm_is_finalizing(vm))
-            report_unraisable(vm, error, NULL, to_value(layer));
-    }
-    /* The streams that were already found dead are waiting for their finalizers. */
-    gc_run_finalizers(vm);
-}
-
-void io_flush_path(Vm *vm, const char *path)
-{
-    struct stat status;
-
-    if (unwritten(vm)->streams)
-        flush_listed(vm, vm->host->stat(vm->host, path, &status) == 0 ? &status : &(struct stat){0});
+    if (!is_open_on_disk(gathering->vm, to_value(object)))
+        return;
+    gathering->count++;
+    if (gathering->streams)
+        list_append(gathering->vm, gathering->streams, to_value(object));
 }
 
 void io_flush_all(Vm *vm)
 {
-    if (unwritten(vm)->streams)
-        flush_listed(vm, NULL);
-}
+    Gathering gathering = {vm};
+    Value error;
 
-const List *io_unwritten_streams(Vm *vm)
-{
-    return unwritten(vm)->streams;
+    heap_each_finalizable(vm, gather_stream, &gathering);
+    gathering.streams = list_new(vm, gathering.count);
+    heap_each_finalizable(vm, gather_stream, &gathering);
+    for (size_t i = 0; i < gathering.streams->len; i++)
+        stream_try(vm, gathering.streams->items[i], NAME("flush"), NO_ARGS, &error);
 }
