@@ -93,14 +93,18 @@ static Value select_select(Vm *vm, Value module, const Arg *arg)
 {
     int64_t timeout = parse_timeout(vm, arg[3].value, 1, "timeout must be a float or None");
     VECTOR(Watched) watched = {0};
+    Value subject = arg[0].value; /* unless only this function holds some of the files */
 
     if (arg[3].value != NONE && timeout < 0)
         raise_error(vm, EXC_ValueError, "timeout must be non-negative");
     for (int set = 0; set < SET_COUNT; set++) {
+        if (!is_exact_list(arg[set].value) && !is_exact_tuple(arg[set].value) &&
+            !has_exact_kind(arg[set].value, KIND_SET))
+            subject = EMPTY;
         FOR_EACH(vm, file, arg[set].value)
         vector_push(vm, &watched, (Watched){file, descriptor_of(vm, file), set});
     }
-    return wait_for_watched(vm, watched.items, watched.len, deadline_after(timeout), arg[0].value);
+    return wait_for_watched(vm, watched.items, watched.len, deadline_after(timeout), subject);
 }
 
 /* ---- poll ---- */

@@ -185,3 +185,21 @@ under_pressure(int, 400)
 print(weakref.ref(set())())
 """
     assert prints(program) == "0\nNone"
+
+
+def test_what_only_a_waiting_call_holds_stays_alive():
+    program = """
+import select, threading, time
+
+def sleeper():
+    time.sleep(0.05)
+    under_pressure(lambda: os.path.exists("."), 3)
+    os.write(writer, b"x")
+
+reader, writer = os.pipe()
+threading.Thread(target=sleeper).start()
+(ready,), _, _ = select.select((open(number, "rb", 0) for number in [reader]), [], [])
+print(ready.read(1))
+ready.close()
+"""
+    assert prints(program) == "True\nb'x'"

@@ -119,7 +119,6 @@ static void check_deadline(Vm *vm, const Socket *sock, int64_t deadline)
 static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands, int events, int64_t deadline)
 {
     operands.awaits = sock->timeout == NO_TIMEOUT && events == POLLIN ? events : 0;
-    operands.subject = to_value(sock);
     if (sock->timeout != NO_TIMEOUT)
         operands.flags |= MSG_DONTWAIT;
     if (events == POLLIN)
@@ -131,7 +130,7 @@ static ssize_t persist(Vm *vm, Socket *sock, SystemCall *work, Operands operands
         if (result >= 0 || errno != EAGAIN || sock->timeout <= 0)
             return result;
         check_deadline(vm, sock, deadline); /* A pending error makes every wait end at once. */
-        if (!socket_wait(vm, sock, events, deadline))
+        if (!descriptor_wait(vm, sock->fd, events, deadline, operands.subject))
             raise_error(vm, EXC_TimeoutError, "timed out");
     }
 }
@@ -173,8 +172,9 @@ static Value socket_accept(Vm *vm, Value self, const Arg *arg)
     Socket *sock = as_socket(self);
     Address peer = ADDRESS_ROOM;
     int64_t deadline = deadline_after(sock->timeout);
-    ssize_t fd = check_result(
-        vm, NEW_DESCRIPTOR(vm, persist(vm, sock, call_accept, (Operands){.data = &peer}, POLLIN, deadline)));
+    ssize_t fd =
+        check_result(vm, NEW_DESCRIPTOR(vm, persist(vm, sock, call_accept, (Operands){.data = &peer, .subject = self},
+                                                    POLLIN, deadline)));
 
     return TUPLE(vm, small_int(fd), address_value(vm, &peer.any, peer.size));
 }
@@ -383,11 +383,13 @@ static void receive(Vm *vm, Socket *sock, Receipt *receipt, ptrdiff_t flags)
 
     message->msg_name = &receipt->from.storage;
     message->msg_namelen = sizeof receipt->from.storage;
+
+    /* Buffers that came from an iterable may be held by this C code alone, so then it can't name a subject. */
+    Operands operands = {.data = message, .flags = (int)flags, .subject = message->msg_iov ? EMPTY : to_value(sock)};
     if (!message->msg_iov) {
         message->msg_iov = &receipt->room;
         message->msg_iovlen = 1;
     }
-    Operands operands = {.data = message, .flags = (int)flags};
     receipt->size =
         (size_t)check_result(vm, persist(vm, sock, call_recvmsg, operands, POLLIN, deadline_after(sock->timeout)));
 }

@@ -45,7 +45,7 @@ static void end_visit(Vm *vm, Cleanup *cleanup)
     if (--connection->depth)
         return;
     connection->holder = NULL;
-    thread_wake(vm, connection);
+    thread_wake(vm, &connection->holder);
 }
 
 void connection_close_returned(Vm *vm, Connection *connection)
@@ -62,10 +62,11 @@ void connection_close_returned(Vm *vm, Connection *connection)
     }
 }
 
+/* The connection can't be the key, as that would make it the subject of a wait in the middle of an operation. */
 void connection_enter(Vm *vm, Connection *connection, Visit *visit)
 {
     while (connection->holder && connection->holder != vm->thread)
-        thread_wait(vm, connection, OS_NEVER);
+        thread_wait(vm, &connection->holder, OS_NEVER);
     connection->holder = vm->thread;
     connection->depth++;
     visit->connection = connection;
