@@ -35,7 +35,7 @@ const char *utf8_advance(const char *at, size_t count)
 
 size_t utf8_count(const char *data, size_t size)
 {
-    size_t count = 0, at = 0;
+    size_t at = utf8_ascii_prefix(data, size), count = at;
 
     for (; at + 8 <= size; at += 8)
         count += count_leads(load_word(data + at));

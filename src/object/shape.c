@@ -393,6 +393,27 @@ void instance_set(Vm *vm, Object *object, Str *name, Value value)
     dict_set_str(vm, instance_dict(vm, object), name, value);
 }
 
+/* Moves the later attributes down, if they are few and the type can have that shape. */
+static bool instance_delete_slot(Vm *vm, Object *object, size_t index)
+{
+    enum { MOST_MOVED = 4 };
+    Shape *shape = shape_of(object), *next = shape;
+    size_t count = shape->attribute_count;
+
+    if (count - 1 - index > MOST_MOVED)
+        return false;
+    while (next->attribute_count > index)
+        next = next->parent;
+    for (size_t at = index + 1; at < count && next; at++)
+        next = shape_with(vm, next, as_str(shape->names->items[at]));
+    if (!next)
+        return false;
+    for (size_t at = index; at < count; at++)
+        instance_store(vm, object, at, at + 1 < count ? instance_slot(object, at + 1) : EMPTY);
+    object_set_shape(vm, object, next);
+    return true;
+}
+
 bool instance_delete(Vm *vm, Object *object, Str *name)
 {
     Shape *shape = shape_of(object);
@@ -401,11 +422,8 @@ bool instance_delete(Vm *vm, Object *object, Str *name)
         int index = shape_find(shape, name);
         if (index < 0)
             return false;
-        if (index == shape->attribute_count - 1) { /* The last one just steps back. */
-            instance_store(vm, object, (size_t)index, EMPTY);
-            object_set_shape(vm, object, shape->parent);
+        if (instance_delete_slot(vm, object, (size_t)index))
             return true;
-        }
         instance_use_dictionary(vm, object);
     }
     Dict *dict = existing_dict(vm, object);
