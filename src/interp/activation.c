@@ -26,8 +26,9 @@ static Value disguise_stop(Vm *vm, const Frame *frame, Value exception)
     return error;
 }
 
-static void add_traceback_entry(Vm *vm, Frame *frame, Exception *exception, int offset)
+void add_traceback_entry(Vm *vm, Frame *frame, Value raised, int offset)
 {
+    Exception *exception = as_exception(raised);
     FrameObject *object = frame_object(vm, frame);
     Traceback *entry = NEW(vm, traceback_spec);
 
@@ -58,8 +59,7 @@ static void record_passage(Vm *vm, void *data)
     Frame *frame = vm->run.frame;
 
     if (unwinding->adds_entry)
-        add_traceback_entry(vm, frame, as_exception(unwinding->exception),
-                            offset_of_raise(frame, unwinding->site->offset));
+        add_traceback_entry(vm, frame, unwinding->exception, offset_of_raise(frame, unwinding->site->offset));
     if (unwinding->site->handler >= 0)
         return;
     if (frame_is_generators(frame))

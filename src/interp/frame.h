@@ -83,6 +83,8 @@ Code *frame_code(const Frame *frame);
 int frame_offset(const Frame *frame); /* f_lasti */
 int frame_line(const Frame *frame);   /* or -1 */
 
+void add_traceback_entry(Vm *vm, Frame *frame, Value raised, int offset);
+
 /* The mapping in which module, class and exec code keeps its names; EMPTY for a function. */
 Value frame_namespace(const Frame *frame);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bytecode/code.h"
+#include "interp/frame.h"
 #include "object/builder.h"
 #include "object/codec.h"
 #include "object/dialect.h"
@@ -290,8 +291,13 @@ static void deliver_unraisable(Vm *vm, void *data)
         write_unraisable(vm, fields);
 }
 
+/* An exception that passed through no frame is blamed on the one that is running. */
 static void deliver_to_hook(Vm *vm, void *data)
 {
+    Exception *exception = as_exception(((Unraisable *)data)->exception);
+
+    if (!exception->traceback && vm->run.frame)
+        add_traceback_entry(vm, vm->run.frame, to_value(exception), frame_offset(vm->run.frame));
     ((Unraisable *)data)->hook = sys_get(vm, NAME("unraisablehook"));
     deliver_unraisable(vm, data);
 }

@@ -107,12 +107,32 @@ static bool pattern_matches(Vm *vm, Value pattern, Value text)
     return value_truth(vm, call_method(vm, pattern, NAME("match"), ARGS(text)));
 }
 
+static const List *current_filters(Vm *vm)
+{
+    return as_list(current_setting(vm, NAME("filters"), &warnings_state(vm)->filters, KIND_LIST,
+                                   "_warnings.filters must be a list"));
+}
+
+bool warning_is_surely_ignored(Vm *vm, ExceptionId category)
+{
+    const List *filters = vm->roots.sys && !vm->dialect ? current_filters(vm) : NULL;
+
+    for (size_t i = 0; filters && i < filters->len; i++) {
+        if (!is_tuple(filters->items[i]) || as_tuple(filters->items[i])->len != 5)
+            return false;
+
+        const Value *row = as_tuple(filters->items[i])->items;
+        if (is_subclass(vm, to_value(exception_type(vm, category)), row[2]))
+            return row[0] == to_value(NAME("ignore")) && row[1] == NONE && row[3] == NONE && row[4] == small_int(0);
+    }
+    return false;
+}
+
 /* Gives the action, and in *filter the row of warnings.filters that chose it, or NONE. */
 static Str *choose_action(Vm *vm, const Warning *warning, Value text, Value *filter)
 {
     WarningsState *state = warnings_state(vm);
-    List *filters =
-        as_list(current_setting(vm, NAME("filters"), &state->filters, KIND_LIST, "_warnings.filters must be a list"));
+    const List *filters = current_filters(vm);
 
     for (size_t i = 0; i < filters->len; i++) {
         *filter = filters->items[i];

@@ -21,5 +21,8 @@ typedef struct Warning {
 /* Fills in where the warning comes from: `level` frames out, not counting files under any of `skipped` (or NULL). */
 void warning_blame(Vm *vm, Warning *warning, ptrdiff_t level, const Tuple *skipped);
 
+/* Whether the filters drop every warning of this category, so that its message need not be made. */
+bool warning_is_surely_ignored(Vm *vm, ExceptionId category);
+
 /* Filters the warning, and shows it, raises it or drops it. */
 void warning_issue(Vm *vm, Warning warning);

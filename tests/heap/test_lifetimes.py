@@ -1,6 +1,7 @@
 """An object dies when its last reference goes, wherever that reference was and however old the object is."""
 
 import gc
+import sys
 from _collections import OrderedDict, deque
 from _weakref import ref
 
@@ -204,3 +205,30 @@ def test_a_cycle_waits_for_a_collection():
     del cycle
     gc.collect()
     assert log == ["dead"]
+
+
+def test_an_error_in_closing_a_generator_is_blamed_on_the_line_that_dropped_it():
+    def stubborn():
+        try:
+            yield
+        finally:
+            yield
+
+    heard, hook = [], sys.unraisablehook
+    sys.unraisablehook = lambda error: heard.append((error.exc_type, error.exc_traceback.tb_frame.f_code))
+    try:
+        next(stubborn())
+    finally:
+        sys.unraisablehook = hook
+    assert heard == [(RuntimeError, sys._getframe().f_code)]
+
+
+def test_an_instance_keeps_alive_what_its_class_holds():
+    log = []
+
+    def make(item):
+        return type("Local", (), {"item": item})()
+
+    instance = make(Logged(log))
+    assert log == []
+    assert instance.item.name == "dead"

@@ -15,7 +15,29 @@ static const char *const choice_names[SORT_COUNT][MAX_CHOICES + 1] = {
     [SORT_cmpop] = {AST_COMPARISONS(CHOICE_NAME)},
 };
 
-VM_STATE(AstClasses, class_state)
+/* The table is in the heap, where it grows old, because every collection and every survey reads all of a VM_STATE. */
+typedef struct ClassTable {
+    Object object;
+    AstClasses classes; /* never changes */
+} ClassTable;
+
+static void class_table_trace(Tracer *tracer, Object *object)
+{
+    trace_values(tracer, (const Value *)&((ClassTable *)object)->classes, sizeof(AstClasses) / sizeof(Value));
+}
+
+static const TypeSpec class_table_spec = {
+    .name = "ast classes",
+    .size = sizeof(ClassTable),
+    .flags = TYPE_INTERNAL,
+    .trace = class_table_trace,
+};
+
+typedef struct ClassState {
+    ClassTable *table; /* NULL until the first use */
+} ClassState;
+
+VM_STATE(ClassState, class_state)
 
 bool is_product(NodeKind kind)
 {
@@ -256,12 +278,10 @@ static Type *node_class_new(Vm *vm, const AstClasses *classes, const NodeInfo *i
     return class;
 }
 
-const AstClasses *ast_classes(Vm *vm)
+static ClassTable *class_table_new(Vm *vm)
 {
-    AstClasses *classes = class_state(vm);
+    AstClasses *classes = heap_scratch(vm, sizeof *classes);
 
-    if (classes->are_made)
-        return classes;
     classes->of_sort[SORT_identifier] = classes->of_sort[SORT_string] = CORE_TYPE(vm, STR);
     classes->of_sort[SORT_constant] = CORE_TYPE(vm, OBJECT);
     classes->of_sort[SORT_int] = CORE_TYPE(vm, INT);
@@ -274,8 +294,19 @@ const AstClasses *ast_classes(Vm *vm)
     }
     for (NodeKind kind = 0; kind < NODE_KIND_COUNT; kind++)
         classes->of_node[kind] = node_class_new(vm, classes, &node_info[kind], is_product(kind));
-    classes->are_made = true;
-    return classes;
+
+    ClassTable *table = NEW(vm, class_table_spec);
+    table->classes = *classes;
+    return table;
+}
+
+const AstClasses *ast_classes(Vm *vm)
+{
+    ClassState *state = class_state(vm);
+
+    if (!state->table)
+        state->table = class_table_new(vm);
+    return &state->table->classes;
 }
 
 void ast_add_classes(Vm *vm, Module *module)

@@ -22,7 +22,6 @@ typedef struct {
     Type *of_sort[SORT_COUNT];
     Type *of_node[NODE_KIND_COUNT];
     Value choices[SORT_COUNT][MAX_CHOICES + 1]; /* the one instance of each, ending with EMPTY */
-    bool are_made;
 } AstClasses;
 
 const AstClasses *ast_classes(Vm *vm);

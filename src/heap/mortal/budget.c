@@ -26,7 +26,7 @@ enum {
 
     COLLECTIONS_PER_CATCHING_UP = 16,
 
-    /* Opening a file costs more than following it does, so a resource pays for its own looks. */
+    /* Opening a file costs more than following it does, so a resource pays for its own looks, unless it is hot. */
     PREPAID_PER_RESOURCE = 2000,
     MOST_PREPAID = 256 * PREPAID_PER_RESOURCE,
 
@@ -60,25 +60,25 @@ static uint8_t *heat_of(Vm *vm, const Object *object)
     return &collector->ledger.heat[(key * 0x9e3779b97f4a7c15U >> 40) % HEAT_BUCKETS];
 }
 
-static bool program_can_pay(Vm *vm, const Object *object)
+static Payer find_payer(Vm *vm, const Object *object, Stake stake)
 {
-    if (!budget_has_reserve(vm))
-        return false;
+    bool is_prepaid = stake == STAKE_RESOURCE && ledger_of(vm)->prepaid > 0;
+
+    if (!budget_has_reserve(vm) && !is_prepaid)
+        return PAYER_NOBODY;
 
     uint8_t *heat = heat_of(vm, object);
     if (*heat == HOT)
-        return budget_has_room(vm);
+        return budget_has_room(vm) ? PAYER_PROGRAM : PAYER_NOBODY;
     ++*heat;
-    return true;
+    return budget_has_reserve(vm) ? PAYER_PROGRAM : PAYER_RESOURCES;
 }
 
 /* Each import makes and drops several mortals that no program can see, and would use up the budget before it starts. */
 bool budget_allows_look(Vm *vm, const Object *object, Stake stake)
 {
     Ledger *ledger = ledger_of(vm);
-    Payer payer = program_can_pay(vm, object)                      ? PAYER_PROGRAM
-                  : stake == STAKE_RESOURCE && ledger->prepaid > 0 ? PAYER_RESOURCES
-                                                                   : PAYER_NOBODY;
+    Payer payer = find_payer(vm, object, stake);
 
     if (payer == PAYER_NOBODY || execution_is_in_importlib(&vm->run))
         return false;

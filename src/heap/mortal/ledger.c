@@ -334,7 +334,8 @@ static void admit(Vm *vm, const void *entry, bool is_collecting)
         record = record_make(vm, mortal, stake, flags & BORN_YOUNG);
     if (!record)
         return ledger_neglect(vm, stake);
-    record->drop = (Drop){ledger_of(vm)->admitted_at, entry_thread(entry), flags & BORN_LATE};
+    record->drop =
+        (Drop){ledger_of(vm)->admitted_at, entry_thread(entry), flags & BORN_LATE, .is_cut = !(flags & BORN_LATE)};
 }
 
 /* A newborn that is dead already was mostly dropped before the other suspects, so it goes in front of them. */

@@ -32,7 +32,7 @@ typedef struct Drop {
     uint32_t time;   /* on the collector's clock, no later than the object's death */
     uint16_t thread; /* the number of the thread that let go of it, or made it */
     bool is_late;    /* the budget allowed no prompt look */
-    bool is_cut;     /* it lost a reference, and is not just new to the ledger */
+    bool is_cut;     /* it lost a reference or has just become mortal, and is not only a holder that is new */
 } Drop;
 
 struct Record {

@@ -9,7 +9,8 @@
 
 enum {
     FEW_WORDS = 256, /* a survey that goes through no more than this is no reason to promote */
-    WANTED = 1,      /* in Record.sighted: a wide survey is looking for it. Surveys have even numbers. */
+    BYTES_SIFTED_PER_WORK = 64,
+    WANTED = 1, /* in Record.sighted: a wide survey is looking for it. Surveys have even numbers. */
 };
 
 typedef struct Survey {
@@ -138,17 +139,8 @@ static void visit_word(Tracer *tracer, const void *word)
         survey->has_failed = true;
 }
 
-static void read_cells(Survey *survey)
-{
-    while (survey->cells_read < survey->cells.len) {
-        const char *cell = survey->cells.items[survey->cells_read++];
-        marker_scan_range(&survey->tracer, cell, cell + heap_cell_size(survey->vm, cell));
-    }
-}
-
-/* Most words are to no cell or to an old one without a record. A C stack's length varies from run to run, so none of
- * this counts as work. */
-__attribute__((no_sanitize("address"))) static void read_words(Survey *survey, const void *start, const void *end)
+/* Most words are to no cell, or to an old one without a record. */
+__attribute__((no_sanitize("address"))) static void sift_words(Survey *survey, const void *start, const void *end)
 {
     const Arena *arena = survey->arena;
 
@@ -158,6 +150,23 @@ __attribute__((no_sanitize("address"))) static void read_words(Survey *survey, c
             (!is_of_no_interest(survey, offset) || arena->blocks[offset / BLOCK_SIZE].space == SPACE_SCRATCH))
             visit_word(&survey->tracer, (const void *)*word);
     }
+}
+
+static void read_cells(Survey *survey)
+{
+    while (survey->cells_read < survey->cells.len) {
+        const char *cell = survey->cells.items[survey->cells_read++];
+        size_t size = heap_cell_size(survey->vm, cell);
+
+        survey->tracer.work += size / BYTES_SIFTED_PER_WORK;
+        sift_words(survey, cell, cell + size);
+    }
+}
+
+/* A C stack's length varies from run to run, so it must not count as work. */
+static void read_words(Survey *survey, const void *start, const void *end)
+{
+    sift_words(survey, start, end);
     read_cells(survey);
 }
 
@@ -176,6 +185,7 @@ static void scan_scheduled(Survey *survey)
         survey->viewed = object_viewed(object);
         survey->tracer.work += OBJECT_WORK;
         visit_object(&survey->tracer, object);
+        visit_reference(&survey->tracer, shape_of(object)); /* It leads to the class. */
         read_cells(survey);
     }
 }

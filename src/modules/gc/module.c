@@ -10,8 +10,8 @@ enum { DEBUG_STATS = 1, DEBUG_COLLECTABLE = 2, DEBUG_UNCOLLECTABLE = 4, DEBUG_SA
 typedef struct GcState {
     bool disabled, collecting;
     int debug, thresholds[GENERATIONS];
-    size_t requests[GENERATIONS]; /* calls of collect(), */
-    size_t requested_collections; /* each of which makes one or more full ones */
+    size_t requests[GENERATIONS];           /* calls of collect(), */
+    size_t requested_full, requested_minor; /* and the collections that they made */
     size_t frozen;
     Value module;
     List *callbacks;
@@ -70,10 +70,11 @@ static size_t collect_aloud(Vm *vm, int generation, void (*work)(Vm *vm))
 
 static void collect_on_request(Vm *vm)
 {
-    size_t before = heap_statistics(vm).full_collections;
+    HeapStatistics before = heap_statistics(vm);
 
     gc_collect_above(vm, execution_floor(&vm->run, gc_state(vm)->module));
-    gc_state(vm)->requested_collections += heap_statistics(vm).full_collections - before;
+    gc_state(vm)->requested_full += heap_statistics(vm).full_collections - before.full_collections;
+    gc_state(vm)->requested_minor += heap_statistics(vm).minor_collections - before.minor_collections;
 }
 
 static Value collect(Vm *vm, Value module, const Arg *arg)
@@ -168,9 +169,9 @@ static Value get_stats(Vm *vm, Value module, const Arg *arg)
     const GcState *state = gc_state(vm);
     HeapStatistics totals = heap_statistics(vm);
     Value generations[] = {
-        generation_statistics(vm, state->requests[0] + totals.minor_collections, 0),
+        generation_statistics(vm, state->requests[0] + totals.minor_collections - state->requested_minor, 0),
         generation_statistics(vm, state->requests[1], 0),
-        generation_statistics(vm, state->requests[2] + totals.full_collections - state->requested_collections,
+        generation_statistics(vm, state->requests[2] + totals.full_collections - state->requested_full,
                               totals.objects_freed),
     };
 

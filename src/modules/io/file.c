@@ -5,6 +5,7 @@
 #include "object/gate.h"
 #include "runtime/sys.h"
 #include "runtime/threads.h"
+#include "runtime/warnings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -334,7 +335,8 @@ static Value file_isatty(Vm *vm, Value self, const Arg *arg)
 
 static void give_warning(Vm *vm, void *source)
 {
-    warn(vm, EXC_ResourceWarning, 1, "unclosed file %R", to_value(source));
+    if (!warning_is_surely_ignored(vm, EXC_ResourceWarning))
+        warn(vm, EXC_ResourceWarning, 1, "unclosed file %R", to_value(source));
 }
 
 void file_io_warn_unclosed(Vm *vm, FileIo *file, Value source)
