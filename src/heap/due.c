@@ -31,12 +31,14 @@ void due_add(Collector *collector, const void *object, int flags, Drop drop)
     queue->waiting++;
 }
 
+/* If the ledger saw the object lose a reference, it was alive until then. */
 void due_add_found(Collector *collector, const void *object, uint16_t thread, int flags)
 {
-    if (collector->is_explicit)
-        due_add(collector, object, flags, (Drop){0});
-    else
-        due_add(collector, object, flags, (Drop){collector->dead_since, thread, .is_late = true});
+    const Record *record =
+        ((const Object *)object)->gc_flags & GC_FOLLOWED ? pointer_table_get(&collector->ledger.records, object) : NULL;
+    Drop drop = {MAX(collector->dead_since, record ? record->drop.time : 0), thread, .is_late = true};
+
+    due_add(collector, object, flags, collector->is_explicit ? (Drop){0} : drop);
 }
 
 void due_trace(Collector *collector, Tracer *tracer)

@@ -22,8 +22,8 @@ void gc_register_finalizer(Vm *vm, void *object, Stake stake)
         pointers_push(&collector->finalizable, entry_make(object, vm->thread->number, 0));
     }
     registered->gc_flags |= GC_FINALIZABLE | GC_LISTED;
-    if (stake == STAKE_RESOURCE)
-        budget_prepay_resource(vm);
+    if (stake >= STAKE_RESOURCE)
+        budget_prepay_resource(vm, stake);
     ledger_note_birth(vm, registered, stake);
 }
 

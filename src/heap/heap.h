@@ -153,6 +153,9 @@ ALWAYS_INLINE void gc_drop_all(Vm *vm, void *owner)
         gc_note_drop_all(vm, owner);
 }
 
+/* For a value that a VM_STATE or a Thread is letting go of. */
+void gc_drop_root(Vm *vm, Value dropped);
+
 /* owner->field = EMPTY, for a Field or a REF. */
 #define gc_clear(vm, owner, field) (gc_drop(vm, owner, (Value)(owner)->field), gc_init((owner)->field, NULL))
 
@@ -191,6 +194,7 @@ typedef enum Stake {
     STAKE_NOTICE,   /* a weak reference stays alive, or a warning is late */
     STAKE_ACTION,   /* code that may do anything runs late */
     STAKE_RESOURCE, /* a descriptor stays open; only for what took a system call to get */
+    STAKE_OUTPUT,   /* and another thread or process may be about to look for what it has yet to write or close */
     STAKE_COUNT,
 } Stake;
 

@@ -90,6 +90,9 @@ void gc_settle_between_instructions(Vm *vm, const void *floor);
  * holder, which mostly hands on what it has. */
 void gc_anchor_broke(Vm *vm, Record *record, bool is_cut);
 
+/* A register is overwritten before the settle that is wanted, and so before a newborn in it could get an anchor. */
+void gc_note_missed_move(Vm *vm);
+
 /* During a collection, for the object of a frame that is running. When the frame ends, the object takes over its
  * variables, and then it must not be a holder whose own holders are unknown. */
 void gc_follow_frame_object(Tracer *marker, Object *object);
@@ -137,7 +140,7 @@ Frame *execution_outer_frame(const Execution *run);
 /* The address of the innermost activation if its running instruction has the subject as an operand, else NULL. */
 const void *execution_floor(const Execution *run, Value subject);
 
-/* An object that stands for the code that is running, or NULL. */
+/* An address in the heap that stands for the instruction that is running, or NULL. */
 const void *execution_place(const Execution *run);
 
 bool execution_is_in_importlib(const Execution *run);

@@ -47,6 +47,8 @@ void gc_end_thread(Vm *vm)
 
 void gc_after_fork(Vm *vm)
 {
+    /* All was settled before the fork, so no finalizer need wait for these, which the child may never release. */
+    memset(vm->thread->locks, 0, sizeof vm->thread->locks);
     for (Thread *thread = vm->threads, *next; thread; thread = next) {
         next = thread->next;
         if (thread == vm->thread)

@@ -260,5 +260,5 @@ bool execution_is_in_importlib(const Execution *run)
 
 const void *execution_place(const Execution *run)
 {
-    return run->frame ? run->frame->routine : NULL;
+    return run->frame ? run->frame->pc : NULL;
 }

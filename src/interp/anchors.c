@@ -335,8 +335,10 @@ Opcode stop_before(Vm *vm, Frame *frame, const Instruction *pc, const void *floo
     const Routine *routine = frame->routine;
     Opcode op = routine_opcode(routine, pc);
 
-    if (opcode_facts[op].flow == FLOW_MOVES)
+    if (opcode_facts[op].flow == FLOW_MOVES) {
+        gc_note_missed_move(vm);
         return op;
+    }
 
     const Site *site = routine_site(routine, pc);
     frame->pc = pc;

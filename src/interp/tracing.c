@@ -24,6 +24,7 @@ static void install(Vm *vm, Thread *thread, Value *hook, Value function)
 
     for (const Frame *frame = function ? run->frame : NULL; frame; frame = frame->caller)
         routine_retire(vm, frame->routine);
+    gc_drop_root(vm, *hook);
     *hook = function;
     update_limit(vm, thread);
 }

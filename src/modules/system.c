@@ -186,10 +186,11 @@ int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode)
     return NEW_DESCRIPTOR(vm, BLOCKING(vm, work, .path = path, .flags = flags, .number = mode));
 }
 
-ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait)
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait, Value subject)
 {
     handle_signals_before_wait(vm);
-    return BLOCKING(vm, call_read, .fd = fd, .data = data, .size = size, .awaits = may_wait ? POLLIN : 0);
+    return BLOCKING(vm, call_read, .subject = subject, .fd = fd, .data = data, .size = size,
+                    .awaits = may_wait ? POLLIN : 0);
 }
 
 ssize_t system_write(Vm *vm, int fd, const void *data, size_t size)

@@ -81,7 +81,7 @@ bool descriptors_reclaim(Vm *vm);
 
 /* Through the host table. Each gives -1 and sets errno if it fails. */
 int descriptor_open(Vm *vm, const char *path, int flags, mode_t mode);
-ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait); /* false for a file on disk */
+ssize_t system_read(Vm *vm, int fd, void *data, size_t size, bool may_wait /* not for a file on disk */, Value subject);
 ssize_t system_write(Vm *vm, int fd, const void *data, size_t size);
 
 /* Room for the system to read into, and then the first `size` bytes of it. Room that was mostly unused is used again.

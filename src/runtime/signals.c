@@ -104,6 +104,7 @@ void signal_set_handler(Vm *vm, int number, Value handler)
     sigemptyset(&action.sa_mask);
     if (sigaction(number, &action, NULL) != 0)
         raise_os_error(vm, errno, EMPTY, EMPTY);
+    gc_drop_root(vm, state->handlers[number]);
     state->handlers[number] = handler;
 }
 

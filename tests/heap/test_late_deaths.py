@@ -203,3 +203,57 @@ print(ready.read(1))
 ready.close()
 """
     assert prints(program) == "True\nb'x'"
+
+
+def test_many_objects_that_are_dropped_together_die_at_once():
+    program = """
+class Link:
+    def __init__(self, number, rest=None):
+        self.number, self.rest = number, rest
+
+    def __del__(self):
+        log.append(self.number)
+
+log, chain = [], None
+for number in range(200):
+    chain = Link(number, chain)
+chain = None
+print(log == list(range(200))[::-1], end=" ")
+links = [Link(number) for number in range(5000)]
+del links[:2500]
+print(len(log) - 200)
+"""
+    assert prints(program) == "True 2500"
+
+
+def test_a_dropped_writer_is_closed_before_another_thread_hears_of_it():
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+
+def write(name):
+    open(name, "w").write("saved")
+    return name
+
+under_pressure(int)
+with ThreadPoolExecutor(4) as pool:
+    print({os.path.getsize(name) for name in pool.map(write, map(str, range(500)))})
+"""
+    assert prints(program) == "0\n{5}"
+
+
+def test_a_lock_that_was_held_at_a_fork_keeps_no_finalizer_waiting():
+    program = """
+import threading
+
+class Last:
+    def __del__(self):
+        os.write(1, b"x")
+
+with threading.Lock():
+    if os.fork() == 0:
+        for _ in range(30000):
+            Last()
+        os._exit(0)
+os.wait()
+"""
+    assert prints(program) == "x" * 30000

@@ -11,9 +11,10 @@
 enum {
     HOT_DEBT_LIMIT = 2500000,
     COOL_DEBT_LIMIT = 2 * HOT_DEBT_LIMIT,
-    FULL_DEBT_LIMIT = 1500000,      /* Full collections have an account of their own. */
-    FULL_COLLECTIONS_ON_CREDIT = 4, /* beyond that, for more than a notice */
+    FULL_DEBT_LIMIT = 1000000,      /* Full collections have an account of their own. */
+    FULL_COLLECTIONS_ON_CREDIT = 4, /* beyond that; a notice gets one, unless the heap is large */
     HOT = 48,
+    STRESS_DISCOUNT = 64,
 
     /* Looks use the budget up sooner once so many in a row have found no death. */
     LONG_WITHOUT_DEATH = 32,
@@ -26,9 +27,11 @@ enum {
 
     COLLECTIONS_PER_CATCHING_UP = 16,
 
-    /* Opening a file costs more than following it does, so a resource pays for its own looks, unless it is hot. */
+    /* Opening a file costs more than following it does, so a resource pays for its own looks. In a hot place only one
+     * with output does. */
     PREPAID_PER_RESOURCE = 2000,
-    MOST_PREPAID = 256 * PREPAID_PER_RESOURCE,
+    PREPAID_PER_OUTPUT = 6000,
+    MOST_PREPAID = 1000000,
 
     /* One that is in a cycle waits for a collection, which must come well before descriptors run out. */
     BYTES_PER_RESOURCE = 2048,
@@ -37,6 +40,12 @@ enum {
 size_t budget_cost_of_full(const Vm *vm)
 {
     return vm->heap.collector->old_bytes / sizeof(Value);
+}
+
+/* The stress mode makes every object old at once, which no budget was made for. */
+static int64_t discounted(const Vm *vm, size_t work)
+{
+    return (int64_t)(vm->heap.collector->stress_interval ? work / STRESS_DISCOUNT : work);
 }
 
 bool budget_has_room(const Vm *vm)
@@ -62,14 +71,16 @@ static uint8_t *heat_of(Vm *vm, const Object *object)
 
 static Payer find_payer(Vm *vm, const Object *object, Stake stake)
 {
-    bool is_prepaid = stake == STAKE_RESOURCE && ledger_of(vm)->prepaid > 0;
+    bool is_prepaid = stake >= STAKE_RESOURCE && ledger_of(vm)->prepaid > 0;
 
     if (!budget_has_reserve(vm) && !is_prepaid)
         return PAYER_NOBODY;
 
     uint8_t *heat = heat_of(vm, object);
+    if (*heat == HOT && budget_has_room(vm))
+        return PAYER_PROGRAM;
     if (*heat == HOT)
-        return budget_has_room(vm) ? PAYER_PROGRAM : PAYER_NOBODY;
+        return is_prepaid && stake == STAKE_OUTPUT ? PAYER_RESOURCES : PAYER_NOBODY;
     ++*heat;
     return budget_has_reserve(vm) ? PAYER_PROGRAM : PAYER_RESOURCES;
 }
@@ -78,8 +89,11 @@ static Payer find_payer(Vm *vm, const Object *object, Stake stake)
 bool budget_allows_look(Vm *vm, const Object *object, Stake stake)
 {
     Ledger *ledger = ledger_of(vm);
-    Payer payer = find_payer(vm, object, stake);
 
+    if (vm->is_interrupted && ledger->payer != PAYER_NOBODY) /* One look serves all that an instruction drops. */
+        return true;
+
+    Payer payer = find_payer(vm, object, stake);
     if (payer == PAYER_NOBODY || execution_is_in_importlib(&vm->run))
         return false;
     ledger->payer = MAX(ledger->payer, payer);
@@ -98,9 +112,9 @@ bool budget_allows_catching_up(Vm *vm, bool is_urgent)
 bool budget_allows_full(const Vm *vm, Stake stake)
 {
     int64_t cost = (int64_t)budget_cost_of_full(vm);
+    int64_t credit = stake > STAKE_NOTICE ? FULL_COLLECTIONS_ON_CREDIT * cost : MIN(cost, (int64_t)COOL_DEBT_LIMIT);
 
-    return ledger_of(vm)->full_debt + cost <
-           FULL_DEBT_LIMIT + (stake > STAKE_NOTICE ? FULL_COLLECTIONS_ON_CREDIT * cost : 0);
+    return ledger_of(vm)->full_debt + cost < FULL_DEBT_LIMIT + credit;
 }
 
 void budget_spend_on_full(Vm *vm)
@@ -108,16 +122,13 @@ void budget_spend_on_full(Vm *vm)
     Ledger *ledger = ledger_of(vm);
 
     if (!budget_has_saved_for_full(vm) && budget_allows_full(vm, STAKE_RESOURCE))
-        ledger->full_debt += (int64_t)budget_cost_of_full(vm);
+        ledger->full_debt += discounted(vm, budget_cost_of_full(vm));
     ledger->savings = 0;
 }
 
-/* The stress mode makes every object old at once, which no budget was made for. */
 void budget_spend(Vm *vm, size_t work)
 {
-    enum { STRESS_DISCOUNT = 64 };
-
-    ledger_of(vm)->debt += (int64_t)(vm->heap.collector->stress_interval ? work / STRESS_DISCOUNT : work);
+    ledger_of(vm)->debt += discounted(vm, work);
 }
 
 void gc_spend_on_anchor(Vm *vm, size_t steps)
@@ -154,11 +165,12 @@ void budget_charge(Vm *vm, Payer payer, int64_t debt, bool has_found_death)
         budget_forgive(vm, debt);
 }
 
-void budget_prepay_resource(Vm *vm)
+void budget_prepay_resource(Vm *vm, Stake stake)
 {
     Ledger *ledger = ledger_of(vm);
 
-    ledger->prepaid = MIN(ledger->prepaid + PREPAID_PER_RESOURCE, (int64_t)MOST_PREPAID);
+    ledger->prepaid = MIN(ledger->prepaid + (stake == STAKE_OUTPUT ? PREPAID_PER_OUTPUT : PREPAID_PER_RESOURCE),
+                          (int64_t)MOST_PREPAID);
     vm->heap.collector->budget -= BYTES_PER_RESOURCE;
 }
 

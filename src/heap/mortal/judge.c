@@ -350,7 +350,8 @@ static void doubt(Court *court, Record *record)
     record->is_doubtful = true;
     ring_move_last(matters ? &court->ledger->doubts[record->stake] : &court->ledger->doubtful_holders,
                    &record->business);
-    if (matters && record->drop.is_cut && (!record->drop.is_late || court->settling->is_forced))
+    if (matters && (record->drop.is_cut || court->ledger->has_missed_move) &&
+        (!record->drop.is_late || court->settling->is_forced))
         court->unexplained = MAX(court->unexplained, record->stake);
     court->current = record;
     if (is_news && record->dependents)
@@ -440,7 +441,7 @@ int judge_suspects(Vm *vm, const Settling *settling)
         ring_move_last(&ledger->suspects, ledger->loose.next);
     if (!survey_or_promote(vm)) {
         while (!ring_is_empty(&ledger->suspects))
-            ring_move_last(&ledger->doubts[STAKE_RESOURCE], ledger->suspects.next);
+            ring_move_last(&ledger->doubts[STAKE_OUTPUT], ledger->suspects.next);
     }
     for (Record *record; (record = first_in_business(&ledger->suspects));)
         judge(&court, record);

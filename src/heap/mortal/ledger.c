@@ -334,8 +334,7 @@ static void admit(Vm *vm, const void *entry, bool is_collecting)
         record = record_make(vm, mortal, stake, flags & BORN_YOUNG);
     if (!record)
         return ledger_neglect(vm, stake);
-    record->drop =
-        (Drop){ledger_of(vm)->admitted_at, entry_thread(entry), flags & BORN_LATE, .is_cut = !(flags & BORN_LATE)};
+    record->drop = (Drop){ledger_of(vm)->admitted_at, entry_thread(entry), flags & BORN_LATE};
 }
 
 /* A newborn that is dead already was mostly dropped before the other suspects, so it goes in front of them. */
@@ -386,6 +385,19 @@ static void drop_reference(Tracer *visitor, const void *reference)
 void gc_note_drop_all(Vm *vm, Object *owner)
 {
     visit_object(&VISITOR(vm->heap.collector, drop_reference, vm), owner);
+}
+
+void gc_drop_root(Vm *vm, Value dropped)
+{
+    Record *record = record_find(vm, dropped);
+
+    if (record)
+        note_cut(vm, record, true);
+}
+
+void gc_note_missed_move(Vm *vm)
+{
+    ledger_of(vm)->has_missed_move = true;
 }
 
 void gc_anchor_broke(Vm *vm, Record *record, bool is_cut)

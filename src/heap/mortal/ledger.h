@@ -32,7 +32,7 @@ typedef struct Drop {
     uint32_t time;   /* on the collector's clock, no later than the object's death */
     uint16_t thread; /* the number of the thread that let go of it, or made it */
     bool is_late;    /* the budget allowed no prompt look */
-    bool is_cut;     /* it lost a reference or has just become mortal, and is not only a holder that is new */
+    bool is_cut;     /* it lost a reference, and is not just new to the ledger */
 } Drop;
 
 struct Record {
@@ -75,6 +75,7 @@ typedef struct Ledger {
     PointerTable records; /* by object; Arena.followed has a bit for each */
     Pointers newborn;     /* mortals that have no record yet: see ledger_note_birth */
     uint32_t admitted_at; /* the clock when that list was last emptied */
+    bool has_missed_move; /* since the last settle, which may have cut a newborn loose */
     Ring recent;          /* records whose object or one of whose holders is young */
     Ring seasoned;
 
@@ -249,6 +250,6 @@ Payer budget_choose_payer(Vm *vm, bool is_forced);
 void budget_charge(Vm *vm, Payer payer, int64_t debt, bool has_found_death);
 
 void budget_spend_on_full(Vm *vm);
-void budget_prepay_resource(Vm *vm);
+void budget_prepay_resource(Vm *vm, Stake stake);
 void budget_earn_by_allocating(Vm *vm, size_t bytes);
 void budget_earn_by_waiting(Vm *vm, int64_t nanoseconds);

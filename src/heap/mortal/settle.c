@@ -177,6 +177,7 @@ static NOINLINE bool settle_in_hole(Vm *vm, const Settling *settling, const void
 
     vm->run.hole = &hole;
     bool has_run = run_rounds(vm, settling);
+    ledger_of(vm)->has_missed_move = false;
     vm->run.hole = hole.outer;
     errno = error;
     return has_run;
@@ -244,7 +245,9 @@ void gc_wait(Vm *vm, Value subject, void (*work)(void *data), void *data)
     Collector *collector = vm->heap.collector;
     const void *floor = execution_floor(&vm->run, subject);
     Hole hole = {vm->run.hole, floor, vm->run.frame, floor ? execution_outer_frame(&vm->run) : NULL};
-    int64_t start = collector->ledger.debt || gc_has_doubts(vm, STAKE_NOTICE) ? os_monotonic_time() : 0;
+    int64_t start = collector->ledger.debt || collector->ledger.full_debt || gc_has_doubts(vm, STAKE_NOTICE)
+                        ? os_monotonic_time()
+                        : 0;
 
     if (floor)
         vm->run.hole = &hole;

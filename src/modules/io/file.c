@@ -145,7 +145,7 @@ static void initialize(Vm *vm, FileIo *file, Value name, const char *mode, bool 
     file->is_open = true;
     file->closes_fd = closes_fd;
     cleanup_push(vm, &opening.cleanup, abandon_opening);
-    gc_register_finalizer(vm, file, closes_fd ? STAKE_RESOURCE : STAKE_ACTION);
+    gc_register_finalizer(vm, file, stake_of_file(file));
     inspect_file(vm, file, name);
     open_files_add(vm, file);
     if (as_native_file(vm, to_value(file)))
@@ -179,7 +179,8 @@ static ssize_t check_transfer(Vm *vm, ssize_t count)
 ssize_t file_io_read(Vm *vm, FileIo *file, void *data, size_t size)
 {
     open_files_settle(vm, file);
-    return check_transfer(vm, system_read(vm, readable_file(vm, to_value(file))->fd, data, size, !file->regular));
+    return check_transfer(vm,
+                          system_read(vm, readable_file(vm, to_value(file))->fd, data, size, !file->regular, EMPTY));
 }
 
 ssize_t file_io_write(Vm *vm, FileIo *file, const void *data, size_t size)

@@ -38,6 +38,8 @@ void file_io_warn_unclosed(Vm *vm, FileIo *file, Value source);
 
 /* ---- open_files.c. Removing a file doesn't allocate. ---- */
 
+Stake stake_of_file(const FileIo *file); /* of a stream above this file, which may be NULL */
+
 void open_files_add(Vm *vm, FileIo *file);
 void open_files_remove(Vm *vm, FileIo *file);
 

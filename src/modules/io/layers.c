@@ -20,9 +20,11 @@ static FileIo *file_under(Vm *vm, Value stream)
     return stream ? as_native_file(vm, stream) : NULL;
 }
 
-static Stake stake_of(const FileIo *file)
+Stake stake_of_file(const FileIo *file)
 {
-    return file && file->closes_fd ? STAKE_RESOURCE : STAKE_ACTION;
+    if (!file || !file->closes_fd)
+        return STAKE_ACTION;
+    return file->writable ? STAKE_OUTPUT : STAKE_RESOURCE;
 }
 
 void layer_let_go(Vm *vm, Layer *layer)
@@ -32,7 +34,7 @@ void layer_let_go(Vm *vm, Layer *layer)
     layer->finalizes_inner = false;
     FileIo *file = file_under(vm, layer->inner);
     if (!file || file->is_open)
-        gc_register_finalizer(vm, as_object(layer->inner), stake_of(file));
+        gc_register_finalizer(vm, as_object(layer->inner), stake_of_file(file));
 }
 
 void layer_attach(Vm *vm, Layer *layer, Value inner)
@@ -42,7 +44,7 @@ void layer_attach(Vm *vm, Layer *layer, Value inner)
     layer_let_go(vm, layer);
     gc_set(vm, layer, inner, inner);
     layer->detached = false;
-    gc_register_finalizer(vm, layer, stake_of(file));
+    gc_register_finalizer(vm, layer, stake_of_file(file));
     layer->finalizes_inner = has_spec(vm, inner, &io_base_spec) && (as_object(inner)->gc_flags & GC_FINALIZABLE);
     if (layer->finalizes_inner)
         gc_cancel_finalizer(vm, as_object(inner));

@@ -85,8 +85,8 @@ static Bytes *room_to_read(Vm *vm, ptrdiff_t size)
 static Value posix_read(Vm *vm, Value module, const Arg *arg)
 {
     Bytes *room = room_to_read(vm, arg[1].index);
-    return read_room_finish(vm, room,
-                            (size_t)check_result(vm, system_read(vm, INT_ARG(0), room->data, room->size, true)));
+    return read_room_finish(
+        vm, room, (size_t)check_result(vm, system_read(vm, INT_ARG(0), room->data, room->size, true, module)));
 }
 
 static Value posix_write(Vm *vm, Value module, const Arg *arg)

@@ -37,7 +37,7 @@ static Value posix_eventfd_read(Vm *vm, Value module, const Arg *arg)
 {
     uint64_t counter = 0;
 
-    check_result(vm, system_read(vm, descriptor_of(vm, arg[0].value), &counter, sizeof counter, true));
+    check_result(vm, system_read(vm, descriptor_of(vm, arg[0].value), &counter, sizeof counter, true, module));
     return int_from_uint64(vm, counter);
 }
 
