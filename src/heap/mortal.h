@@ -105,6 +105,8 @@ void survey_enter_frame(Tracer *survey, Frame *frame);
 void survey_enter_native(Tracer *survey, Frame *caller);
 void survey_enter_generator(Tracer *survey, Object *generator, Frame *resumer);
 
+void survey_words(Tracer *survey, const void *start, const void *end); /* conservatively */
+
 /* ---- Supplied by the interpreter ---- */
 
 /* With true, the interpreter calls gc_settle_between_instructions before the next instruction that it runs. */
@@ -130,6 +132,9 @@ void anchor_free(Vm *vm, Anchor *anchor);
 /* The first traces a thread's frames. The second traces what native code keeps between them, and running generators. */
 void execution_survey_frames(Tracer *survey, const Execution *run, bool includes_sleeping);
 void execution_survey_gaps(Tracer *survey, const Execution *run, bool includes_sleeping);
+
+/* Surveys a span of the thread's C stack, but for the parts that are known to hold only stale words. */
+void execution_survey_c_stack(Tracer *survey, const Execution *run, const char *top, const char *end);
 
 /* Keeps sys.settrace and its kin from seeing what runs, or lets them again. Gives how it was before. */
 bool tracing_hide(Vm *vm, bool is_hidden);

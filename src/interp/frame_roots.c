@@ -3,6 +3,8 @@
  * Registers are traced precisely. Words of the VM stack between frames (a native's arguments, an instance being
  * initialised) are *gaps*, and are scanned conservatively. */
 #include "interp/call.h"
+#include "interp/fast_paths.h"
+#include "interp/runtime_services.h"
 
 static void trace_variables(Tracer *tracer, const Frame *frame)
 {
@@ -117,6 +119,38 @@ void execution_survey_gaps(Tracer *survey, const Execution *run, bool includes_s
     survey_enter_native(survey, NULL);
     if (!last || !last->caller)
         trace_gap(survey, run->stack_base, end);
+}
+
+static bool is_run_by(Value generator, const Frame *frame)
+{
+    return generator && has_exact_kind(generator, KIND_GENERATOR) &&
+           ((Generator *)generator)->state == GENERATOR_RUNNING &&
+           generator_frame((Generator *)generator)->caller == frame;
+}
+
+/* Whether the frame is calling next(generator) or a method of one, as the context managers of contextlib do. */
+static bool only_resumes_generator(const Frame *frame)
+{
+    const Instruction *pc = frame->pc;
+    Opcode op = routine_opcode(frame->routine, pc);
+
+    if (op == OP_CALL_1 || op == OP_CALL_2)
+        return is_native(frame->registers[pc->b], KIND_NATIVE, builtin_next) &&
+               is_run_by(frame->registers[EXTENSION(pc, FourRegisters)->at[0]], frame);
+    return (op == OP_CALL_METHOD_0 || op == OP_CALL_METHOD_1) &&
+           has_exact_kind(frame->registers[pc->b], KIND_NATIVE_METHOD) && is_run_by(frame->registers[pc->c], frame);
+}
+
+void execution_survey_c_stack(Tracer *survey, const Execution *run, const char *top, const char *end)
+{
+    for (const Activation *inner = run->activation; inner && inner->outer && (const char *)inner->outer <= end;
+         inner = inner->outer) {
+        if ((const char *)inner >= top && inner->base && only_resumes_generator(inner->base)) {
+            survey_words(survey, top, inner);
+            top = (const char *)inner->outer;
+        }
+    }
+    survey_words(survey, top, end);
 }
 
 static const FrameObject *as_frame_object(const Object *object)

@@ -21,3 +21,6 @@ void display_result(Vm *vm, Value result);
 
 /* The builtins that have instructions of their own. */
 NativeFunction builtin_len, builtin_isinstance;
+
+/* It keeps nothing in C variables while a generator runs. */
+NativeFunction builtin_next;

@@ -257,3 +257,28 @@ with threading.Lock():
 os.wait()
 """
     assert prints(program) == "x" * 30000
+
+
+def test_what_a_with_block_dropped_is_gone_when_its_manager_goes_on():
+    program = """
+import contextlib
+
+class Log:
+    def __del__(self):
+        os.mkdir("done")
+
+@contextlib.contextmanager
+def checked(results):
+    yield
+    results.append(os.path.exists("done"))
+    os.rmdir("done")
+
+def block():
+    results = []
+    with checked(results):
+        Log()
+    return results[0]
+
+under_pressure(block, 300)
+"""
+    assert prints(program) == "True"

@@ -211,6 +211,11 @@ void survey_enter_generator(Tracer *tracer, Object *generator, Frame *resumer)
         reach(survey, arena_offset(survey->arena, generator));
 }
 
+void survey_words(Tracer *tracer, const void *start, const void *end)
+{
+    read_words((Survey *)tracer, start, end);
+}
+
 static const Execution *execution_of(const Vm *vm, const Thread *thread)
 {
     return thread == vm->thread ? &vm->run : &thread->parked;
@@ -295,9 +300,9 @@ static void survey_c_stack(Survey *survey, const Execution *run, const char *top
         enter(survey, STOP_NATIVE, run->frame, NO_STOP);
     }
     for (; hole; top = hole->floor, hole = hole->outer)
-        read_words(survey, top, hole);
+        execution_survey_c_stack(&survey->tracer, run, top, (const char *)hole);
     if (top && run->c_stack_base)
-        read_words(survey, top, run->c_stack_base);
+        execution_survey_c_stack(&survey->tracer, run, top, run->c_stack_base);
 }
 
 /* The thread that settles has made a hole, so its own top is not needed. */

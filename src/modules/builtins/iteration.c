@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "interp/generator.h"
+#include "interp/runtime_services.h"
 #include "modules/builtins/builtins.h"
 #include "object/bytes.h"
 #include "object/iterators.h"
@@ -36,7 +37,7 @@ static Value builtin_iter(Vm *vm, Value self, const Arg *arg)
     return callable_iterator_new(vm, arg[0].value, arg[1].value);
 }
 
-static Value builtin_next(Vm *vm, Value self, const Arg *arg)
+Value builtin_next(Vm *vm, Value self, const Arg *arg)
 {
     Value iterator = arg[0].value, otherwise = arg[1].value;
     UnarySlot *next = type_of(vm, iterator)->slots.next;

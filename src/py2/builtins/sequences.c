@@ -10,7 +10,7 @@
 #include "py2/numbers/numbers.h"
 #include "py2/text/strings.h"
 
-static Value builtin_next(Vm *vm, Value self, const Arg *arg)
+static Value next_item(Vm *vm, Value self, const Arg *arg)
 {
     Value iterator = arg[0].value;
     const Type *type = type_of(vm, iterator);
@@ -222,7 +222,7 @@ const Method python2_sequence_functions[] = {
      "The items that the function finds true: in a string or tuple if they were in one, else in a list."},
     {"map(function, /, *sequences)", builtin_map,
      "A list of the function's results for the items side by side. Short sequences are padded with None."},
-    {"next(iterator, default = ?, /)", builtin_next, "The next item, or the default, if one is given, at the end."},
+    {"next(iterator, default = ?, /)", next_item, "The next item, or the default, if one is given, at the end."},
     {"range(start, stop = ?, step = 1, /)", builtin_range,
      "A list of the integers from start up to, but not including, stop. A lone argument is the stop."},
     {"reduce(function, sequence, initial = ?, /)", builtin_reduce, "Fold the items into one value, from the left."},
