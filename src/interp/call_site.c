@@ -75,13 +75,16 @@ static Value dispatch(Vm *vm, Value callable, Value self, const Args *args)
     return poll_after_call(vm, call(vm, callable, args));
 }
 
+/* A with statement calls its bound __exit__ with the first argument in the place of self. */
 Value call_registers(Vm *vm, Value callable, Value self, const Value *registers, const Register *list, size_t count)
 {
-    Value values[4] = {0};
+    Value values[1 + 4] = {self};
 
     for (size_t i = 0; i < count; i++)
-        values[i] = registers[list[i]];
-    return dispatch(vm, callable, self, &(Args){values, count, NULL});
+        values[1 + i] = registers[list[i]];
+    if (self && is_exact_bound_method(callable))
+        return dispatch(vm, callable, EMPTY, &(Args){values, 1 + count, NULL});
+    return dispatch(vm, callable, self, &(Args){values + 1, count, NULL});
 }
 
 /* ---- Keywords ---- */

@@ -17,8 +17,8 @@ void run_helper(Vm *vm, Frame *frame)
     const Register *list = (const Register *)instruction_after(pc, SIZE_OF_HELPER);
     Value *area = vm->run.top;
 
-    for (size_t i = 0; i < pc->b; i++)
-        area[i] = frame->registers[list[i]];
+    for (size_t i = 0; i < pc->c; i++) /* A stale word in the place of a result would keep its object alive. */
+        area[i] = i < pc->b ? frame->registers[list[i]] : EMPTY;
     vm->run.top += pc->c;
     helpers[pc->x](vm, &(Operands){frame, area, pc->b, area + pc->b, EXTENSION(pc, HelperCall)->operand});
     for (size_t i = pc->b, from = pc->c; i < pc->c; i++)

@@ -25,13 +25,6 @@ enum {
     FREEZE_PAUSE = 100000,
 };
 
-typedef struct ThreadsState {
-    bool has_used_sockets;        /* since the last idle collection */
-    int64_t idle_collection_time; /* how long that took */
-} ThreadsState;
-
-VM_STATE(ThreadsState, threads_state)
-
 static RuntimeThread *current_thread(Vm *vm)
 {
     return (RuntimeThread *)vm->thread;
