@@ -11,8 +11,10 @@
 enum {
     HOT_DEBT_LIMIT = 2500000,
     COOL_DEBT_LIMIT = 2 * HOT_DEBT_LIMIT,
+    COLD_DEBT_LIMIT = 2 * COOL_DEBT_LIMIT,
     FULL_DEBT_LIMIT = 1000000,      /* Full collections have an account of their own. */
     FULL_COLLECTIONS_ON_CREDIT = 4, /* beyond that; a notice gets one, unless the heap is large */
+    COOL = 8,                       /* in looks that were asked for */
     HOT = 48,
     STRESS_DISCOUNT = 64,
 
@@ -55,7 +57,7 @@ bool budget_has_room(const Vm *vm)
 
 bool budget_has_reserve(const Vm *vm)
 {
-    return ledger_of(vm)->debt < COOL_DEBT_LIMIT;
+    return ledger_of(vm)->debt < COLD_DEBT_LIMIT;
 }
 
 /* Offsets in the arena stand for the place and the type, as addresses would differ from run to run. */
@@ -71,18 +73,15 @@ static uint8_t *heat_of(Vm *vm, const Object *object)
 
 static Payer find_payer(Vm *vm, const Object *object, Stake stake)
 {
-    bool is_prepaid = stake >= STAKE_RESOURCE && ledger_of(vm)->prepaid > 0;
-
-    if (!budget_has_reserve(vm) && !is_prepaid)
-        return PAYER_NOBODY;
-
+    const Ledger *ledger = ledger_of(vm);
     uint8_t *heat = heat_of(vm, object);
-    if (*heat == HOT && budget_has_room(vm))
+    int64_t limit = *heat == HOT ? HOT_DEBT_LIMIT : *heat >= COOL ? COOL_DEBT_LIMIT : COLD_DEBT_LIMIT;
+    Stake prepaid_from = *heat == HOT ? STAKE_OUTPUT : STAKE_RESOURCE;
+
+    *heat += *heat < HOT;
+    if (ledger->debt < limit)
         return PAYER_PROGRAM;
-    if (*heat == HOT)
-        return is_prepaid && stake == STAKE_OUTPUT ? PAYER_RESOURCES : PAYER_NOBODY;
-    ++*heat;
-    return budget_has_reserve(vm) ? PAYER_PROGRAM : PAYER_RESOURCES;
+    return stake >= prepaid_from && ledger->prepaid > 0 ? PAYER_RESOURCES : PAYER_NOBODY;
 }
 
 /* Each import makes and drops several mortals that no program can see, and would use up the budget before it starts. */
@@ -102,7 +101,7 @@ bool budget_allows_look(Vm *vm, const Object *object, Stake stake)
 
 bool budget_allows_catching_up(Vm *vm, bool is_urgent)
 {
-    if (is_urgent && budget_has_reserve(vm)) {
+    if (is_urgent && ledger_of(vm)->debt < COOL_DEBT_LIMIT) {
         ledger_of(vm)->payer = PAYER_PROGRAM;
         return true;
     }

@@ -20,7 +20,7 @@
 enum {
     INLINE_HOLDS = 2,
     MOST_HOLDS = 32, /* a record that would need more becomes incomplete */
-    HEAT_BUCKETS = 1024,
+    HEAT_BUCKETS = 4096,
 };
 
 /* The holder's Record, plus HOLD_UNSURE if the reference may have gone since it was seen. */
