@@ -29,6 +29,9 @@ bool gc_settle_thoroughly(Vm *vm, Stake least, Value subject);
 /* For a native that is about to return, and has let go of objects that its callbacks made. */
 void gc_settle_temporaries(Vm *vm, Value subject);
 
+/* Before a weak reference is read. Only a place in the code that seldom does so settles. */
+void gc_settle_before_reading(Vm *vm, Value reference);
+
 /* Whether gc_settle would have anything to do. */
 bool gc_is_unsettled(const Vm *vm, Stake least);
 

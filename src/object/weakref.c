@@ -2,6 +2,7 @@
 #include "object/weakref.h"
 
 #include "heap/inspect.h"
+#include "heap/mortal.h"
 #include "heap/weak.h"
 #include "object/object.h"
 
@@ -112,6 +113,7 @@ static Value reference_call(Vm *vm, Value self, const Args *args)
         raise_error(vm, EXC_TypeError, "weakref() takes no keyword arguments");
     if (args->count)
         raise_error(vm, EXC_TypeError, "weakref expected 0 arguments, got %zu", args->count);
+    gc_settle_before_reading(vm, self);
     return weakref_target(self) ? weakref_target(self) : NONE;
 }
 

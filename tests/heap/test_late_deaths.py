@@ -282,3 +282,16 @@ def block():
 under_pressure(block, 300)
 """
     assert prints(program) == "True"
+
+
+def test_a_weak_reference_is_dead_when_read_after_much_code_has_dropped_objects():
+    program = """
+import weakref
+
+exec("Busy()\\n" * 30000)
+target = set()
+reference = weakref.ref(target)
+del target
+print(reference())
+"""
+    assert prints(program) == "None"

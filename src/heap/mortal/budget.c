@@ -99,6 +99,16 @@ bool budget_allows_look(Vm *vm, const Object *object, Stake stake)
     return true;
 }
 
+bool budget_allows_reading(Vm *vm, const Object *reference)
+{
+    uint8_t *heat = heat_of(vm, reference);
+
+    if (*heat == HOT || execution_is_in_importlib(&vm->run))
+        return false;
+    ++*heat;
+    return true;
+}
+
 bool budget_allows_catching_up(Vm *vm, bool is_urgent)
 {
     if (is_urgent && ledger_of(vm)->debt < COOL_DEBT_LIMIT) {

@@ -114,8 +114,10 @@ static bool deserves_holder(Climb *climb, const Record *record)
 {
     if (!climb->room || (record->hold_count >= INLINE_HOLDS && !record->is_complete))
         return false;
-    return record->hold_count < MOST_HOLDS && (record->stake > STAKE_NOTICE || climb->has_all_references ||
-                                               !record->drop.is_late || budget_has_room(climb->vm));
+    if (record->hold_count == MOST_HOLDS)
+        return false;
+    return record->stake > STAKE_NOTICE || !record->drop.is_late || climb->has_all_references ||
+           ledger_of(climb->vm)->keeps_suspects || budget_has_room(climb->vm);
 }
 
 static void note_reference(Climb *climb, const void *source, Object *held)

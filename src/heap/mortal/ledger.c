@@ -9,6 +9,8 @@
 /* The flags of an entry in Ledger.newborn. */
 enum { BORN_STAKE = 3, BORN_LATE = 4, BORN_YOUNG = 8 };
 
+enum { NEVER_NEGLECTED = 16 }; /* the latest births, which the program is likely to be looking at */
+
 void ledger_create(Ledger *ledger)
 {
     Ring *const rings[] = {&ledger->recent, &ledger->seasoned, &ledger->suspects,
@@ -318,7 +320,7 @@ void gc_follow_frame_object(Tracer *marker, Object *object)
         marker->listing = MAX(marker->listing, LIST_CHANGED);
 }
 
-static void admit(Vm *vm, const void *entry, bool is_collecting)
+static void admit(Vm *vm, const void *entry, bool may_neglect)
 {
     Object *mortal = entry_object(entry);
     int flags = entry_flags(entry);
@@ -329,7 +331,7 @@ static void admit(Vm *vm, const void *entry, bool is_collecting)
         return raise_stake(vm, record, stake, 0);
     if (!is_mortal(vm, mortal))
         return;
-    if (!is_collecting || stake > STAKE_NOTICE || !(flags & BORN_LATE) || budget_has_room(vm) ||
+    if (!may_neglect || stake > STAKE_NOTICE || !(flags & BORN_LATE) || budget_has_room(vm) ||
         object_is_running_frame(mortal))
         record = record_make(vm, mortal, stake, flags & BORN_YOUNG);
     if (!record)
@@ -348,7 +350,7 @@ void ledger_admit_newborn(Vm *vm, bool is_collecting)
     ring_take_all(&others, &collector->ledger.suspects);
     for (size_t index = 0; index < newborn->len; index++)
         if (!is_collecting || is_marked(&collector->arena, entry_object(newborn->items[index])))
-            admit(vm, newborn->items[index], is_collecting);
+            admit(vm, newborn->items[index], is_collecting && index + NEVER_NEGLECTED < newborn->len);
     ring_take_all(&collector->ledger.suspects, &others);
     newborn->len = 0;
     collector->ledger.admitted_at = ++collector->clock;

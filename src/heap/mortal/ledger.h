@@ -229,6 +229,9 @@ enum {
 /* Whether a birth or a cut may interrupt the program. */
 bool budget_allows_look(Vm *vm, const Object *object, Stake stake);
 
+/* Whether reading this weak reference may settle, whatever the debt. */
+bool budget_allows_reading(Vm *vm, const Object *reference);
+
 /* Whether there is room for work that no one mortal depends on. */
 bool budget_has_room(const Vm *vm);
 

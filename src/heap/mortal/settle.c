@@ -218,6 +218,12 @@ bool gc_settle_thoroughly(Vm *vm, Stake least, Value subject)
     return settle(vm, (Settling){least, .is_thorough = true, .is_forced = true}, execution_floor(&vm->run, subject));
 }
 
+void gc_settle_before_reading(Vm *vm, Value reference)
+{
+    if (UNLIKELY(ledger_of(vm)->pending_stake >= 0) && budget_allows_reading(vm, as_object(reference)))
+        gc_settle(vm, STAKE_NOTICE, reference);
+}
+
 void gc_settle_temporaries(Vm *vm, Value subject)
 {
     const void *floor = ledger_of(vm)->records.count ? execution_floor(&vm->run, subject) : NULL;
