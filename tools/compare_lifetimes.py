@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Run random programs that pass mortal objects around, and compare when each dies on CPython and on Krait.
 
     compare_lifetimes.py CPYTHON KRAIT [--count N] [--seed N] [--pressure]
