@@ -268,8 +268,11 @@ static Bytes *take_bytes(Vm *vm, Buffered *stream, size_t size)
 /* Reads once into the buffer, which has nothing left. */
 static ssize_t refill(Vm *vm, Buffered *stream)
 {
-    char *data = stream->data;
+    if (stream->is_deferred)
+        gc_set(vm, stream, data, (char *)heap_payload(vm, stream->capacity));
+    stream->is_deferred = false;
 
+    char *data = stream->data;
     empty_buffer(stream);
     ssize_t count = raw_read(vm, stream, data, stream->capacity);
     if (data == stream->data) /* Else the raw stream's method has called __init__ again. */

@@ -16,6 +16,7 @@ typedef struct Buffered {
     Thread *owner;        /* of the lock, which is held across calls of the raw stream */
     OsMutex lock;
     unsigned fork_count; /* when the lock was last taken */
+    bool is_deferred;    /* `data` has no room until the first refill, which a file that is read whole never needs */
 } Buffered;
 
 /* NULL unless the stream is exactly one of the three types. */

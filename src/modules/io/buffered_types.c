@@ -36,9 +36,12 @@ static void initialize(Vm *vm, Buffered *stream, const TypeSpec *spec, Value raw
 
     if (!stream->data)
         os_mutex_init(&stream->lock);
-    char *data = heap_payload(vm, heap_array_size(vm, (size_t)size, 1));
+
+    bool is_deferred = !stream->writable && size <= DEFAULT_BUFFER_SIZE;
+    char *data = heap_payload(vm, is_deferred ? 1 : heap_array_size(vm, (size_t)size, 1));
     forget_raw(vm, stream); /* The calls above may have used the stream. */
     gc_set(vm, stream, data, data);
+    stream->is_deferred = is_deferred;
     gc_set(vm, stream, file, as_native_file(vm, raw));
     stream->capacity = (size_t)size;
     stream->raw_position = -1;

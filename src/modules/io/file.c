@@ -216,7 +216,7 @@ static size_t room_for_the_rest(Vm *vm, FileIo *file)
 static Value file_readall(Vm *vm, Value self, const Arg *arg)
 {
     FileIo *file = readable_file(vm, self);
-    Bytes *all = bytes_new(vm, NULL, MAX(room_for_the_rest(vm, file), 2));
+    Bytes *all = read_room_take(vm, MAX(room_for_the_rest(vm, file), 2));
     size_t size = 0;
     ssize_t count;
 
@@ -226,7 +226,7 @@ static Value file_readall(Vm *vm, Value self, const Arg *arg)
             all = bytes_grow(vm, all, size, size + DEFAULT_BUFFER_SIZE);
         vm_poll(vm);
     }
-    return count < 0 && !size ? NONE : to_value(bytes_truncate(vm, all, size));
+    return count < 0 && !size ? NONE : read_room_finish(vm, all, size);
 }
 
 static Value file_read(Vm *vm, Value self, const Arg *arg)
