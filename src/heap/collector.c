@@ -9,6 +9,7 @@ enum {
     SMALLEST_NURSERY = 768 * KIB, /* fits a second-level cache */
     LARGEST_NURSERY = 8 * MIB,    /* unless the roots call for more */
     NURSERY_BYTES_PER_WORK = 32,  /* allocation that pays for examining one word */
+    LIMIT_PER_NURSERY = 128,
     FIRST_THRESHOLD = 5 * MIB,
     SMALLEST_GROWTH = 2 * MIB, /* of the blocks in use, between full collections */
     SPARE_MEMORY = 4 * MIB,
@@ -94,6 +95,14 @@ void heap_destroy(Vm *vm)
     vm->heap = (Heap){0};
 }
 
+/* Under a tight limit it stays small, or young cells would spill into the room that a large one needs to grow in. */
+static size_t nursery_for_heap(const Collector *collector)
+{
+    size_t largest = MIN((size_t)LARGEST_NURSERY / 2, collector->arena.limit * BLOCK_SIZE / LIMIT_PER_NURSERY);
+
+    return MIN(collector->old_bytes / 4, largest);
+}
+
 /* The nursery grows until allocation pays for the marking. Survivors can only raise it so far, because a larger one
  * would leave the caches and cost memory; roots are scanned every time, so they raise it without bound. */
 static void pace(Collector *collector, bool full, size_t root_work)
@@ -110,7 +119,7 @@ static void pace(Collector *collector, bool full, size_t root_work)
         nursery = (3 * MIN(nursery, largest) + MIN(collector->marker.work * NURSERY_BYTES_PER_WORK, 2 * largest)) / 4;
         nursery = MIN(nursery, largest);
     }
-    nursery = MAX(nursery, MIN(collector->old_bytes / 4, (size_t)LARGEST_NURSERY / 2));
+    nursery = MAX(nursery, nursery_for_heap(collector));
     nursery = MAX(nursery, MAX(root_work * NURSERY_BYTES_PER_WORK, (size_t)SMALLEST_NURSERY));
     collector->nursery_size = nursery;
     collector->budget = (ptrdiff_t)nursery;

@@ -250,3 +250,8 @@ def test_a_malformed_limit_is_a_mistake():
 def test_taking_digests_does_not_use_up_the_memory_limit():
     program = "import _hashlib\nhash = _hashlib.openssl_md5()\nfor _ in range(100_000): hash.digest()"
     assert run_python("--max-memory=20M", "-c", program) == (0, "", "")
+
+
+def test_a_buffer_grows_past_half_of_the_limit():
+    program = "data = bytearray()\nfor _ in range(3600):\n    data += b'x' * 10_000\nprint(len(data))"
+    assert run_python("--sandbox", "--max-memory=64M", "-c", program) == (0, "36000000\n", "")
